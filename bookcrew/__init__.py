@@ -1,0 +1,3 @@
+"""The mechanics below the four agents."""
+
+__version__ = "0.1.0"

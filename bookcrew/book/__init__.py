@@ -1,0 +1,1 @@
+"""Chapters, segments, dialects and splicing. Knows no model."""

@@ -1,0 +1,101 @@
+"""Bookcrew's own files: whole documents and append-only journals, each with a format number."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Generic, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from bookcrew.errors import UsageError
+from bookcrew.files import write_atomically
+
+FORMAT = 1
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # most commands use few of these, and start-up counts
+
+
+class Document(Record):
+    format: Literal[1] = 1
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return _parse(cls, path.read_bytes(), str(path))
+
+    @classmethod
+    def load_or_new(cls, path: Path) -> Self:
+        return cls.load(path) if path.exists() else cls()
+
+    def save(self, path: Path) -> None:
+        write_atomically(path, self.model_dump_json(indent=1) + "\n")
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Journal(Generic[R]):
+    """One record to a line. A last line that a crash cut short is not a record."""
+
+    HEADER = b'{"format":%d}\n' % FORMAT
+
+    def __init__(self, path: Path, kind: type[R]) -> None:
+        self.path = path
+        self._kind = kind
+        self._mended = False
+
+    def read(self) -> list[R]:
+        header, *lines = self._whole_lines().splitlines() or [self.HEADER]
+        _parse(Document, header, f"{self.path}:1")
+        numbered = enumerate(lines, 2)
+        return [_parse(self._kind, line, f"{self.path}:{number}") for number, line in numbered if line]
+
+    def append(self, *records: R, paid_for: bool = False) -> None:
+        if not records:
+            return
+        if not self._mended:
+            write_atomically(self.path, self._whole_lines() or self.HEADER)
+        self._mended = False  # a write that fails leaves half a line
+        with self.path.open("ab") as file:
+            file.write(_lines(records))
+            if paid_for:  # worth the wait that lets it survive a power cut
+                file.flush()
+                os.fsync(file.fileno())
+        self._mended = True
+
+    def rewrite(self, records: Iterable[R]) -> None:
+        write_atomically(self.path, self.HEADER + _lines(records))
+
+    def _whole_lines(self) -> bytes:
+        data = self.path.read_bytes() if self.path.exists() else b""
+        whole, newline, last = data.rpartition(b"\n")
+        try:
+            json.loads(last)
+        except ValueError:
+            return whole + newline
+        return data + b"\n"
+
+
+def save_json(path: Path, content: dict[str, Any]) -> None:
+    write_atomically(path, to_json(content) + "\n")
+
+
+def to_json(content: dict[str, Any]) -> str:
+    return json.dumps({"format": FORMAT, **content}, ensure_ascii=False, indent=1)
+
+
+def _lines(records: Iterable[Record]) -> bytes:
+    return "".join(record.model_dump_json(exclude_defaults=True) + "\n" for record in records).encode()
+
+
+def _parse(kind: type[R], data: bytes, place: str) -> R:
+    try:
+        return kind.model_validate_json(data.removeprefix(b"\xef\xbb\xbf"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        if first["loc"] == ("format",):
+            raise UsageError(f"{place} has format {first['input']}: upgrade Bookcrew to read it.") from None
+        cause = " ".join([*map(str, first["loc"]), first["msg"]])
+        raise UsageError(f"{place} is damaged ({cause}). Repair it, or restore it from a copy.") from None

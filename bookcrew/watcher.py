@@ -1,0 +1,14 @@
+"""How a run tells someone what it is doing. This one tells nobody."""
+
+from bookcrew.model.ledger import Call
+
+
+class Watcher:
+    def say(self, speaker: str, message: str) -> None:
+        pass
+
+    def called(self, call: Call) -> None:
+        pass
+
+    def advanced(self, done: int, total: int) -> None:
+        pass
