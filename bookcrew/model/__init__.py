@@ -1,0 +1,1 @@
+"""Providers, the one client, its ledger and its limits. Knows no Markdown."""

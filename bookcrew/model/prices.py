@@ -1,0 +1,44 @@
+"""What calls cost, in US dollars. An unknown price is None, never zero."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from bookcrew.model.providers import Endpoint
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+
+@dataclass(frozen=True)
+class Prices:
+    endpoint: Endpoint
+    given: tuple[float, ...] = ()  # per million tokens: input, output and perhaps cached input
+
+    def cost(self, input: int, output: int, cached: int = 0, cache_written: int = 0) -> float | None:
+        if self.given:
+            rates = self.given if len(self.given) > 2 else (*self.given, self.given[0])
+            return ((input - cached) * rates[0] + output * rates[1] + cached * rates[2]) / 1e6
+        listed = self._look_up(input, output, cached, cache_written)
+        return float(listed.total_price) if listed else None
+
+    @cached_property
+    def context_window(self) -> int | None:
+        listed = self._look_up(1, 1, 0, 0)
+        return listed.model.context_window if listed else None
+
+    def _look_up(self, input: int, output: int, cached: int, cache_written: int) -> "PriceCalculation | None":
+        if not self.endpoint.provider.price_list:
+            return None
+        from genai_prices import Usage, calc_price
+
+        usage = Usage(
+            input_tokens=input,
+            output_tokens=output,
+            cache_read_tokens=cached,
+            cache_write_tokens=cache_written,
+        )
+        try:
+            return calc_price(usage, self.endpoint.model, provider_id=self.endpoint.provider.price_list)
+        except (LookupError, ValueError):
+            return None

@@ -1,0 +1,1 @@
+"""Glossary files, term matching and candidate mining."""
