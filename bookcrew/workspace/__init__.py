@@ -1,0 +1,1 @@
+"""The shared directory: hand-offs, stored translations and the written book."""

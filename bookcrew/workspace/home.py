@@ -1,0 +1,38 @@
+"""A translator's working files, in one hidden folder of the output that site generators ignore."""
+
+from pathlib import Path
+
+from bookcrew.errors import UsageError
+from bookcrew.files import write_atomically
+from bookcrew.languages import Language
+from bookcrew.stored import Document
+from bookcrew.workspace.directory import REPORT, TRACE, Workspace
+
+HOME = ".bookcrew"
+_FOR_GIT = {
+    ".gitignore": f"# Records of runs. Everything else here is meant to be committed.\n/work/\n/.lock\n/report.html\n/{REPORT}\n/{TRACE}\n",
+    ".gitattributes": "# Two people's new translations merge line by line.\n*.jsonl merge=union\n",
+}
+
+
+class Identity(Document):
+    language: str
+
+
+def workspace_in(out: Path) -> Workspace:
+    return Workspace(out / HOME)
+
+
+def require_language(out: Path, target: Language) -> None:
+    path = out / HOME / "edition.json"
+    if path.exists() and (saved := Identity.load(path).language) != target.code:
+        raise UsageError(
+            f"{out} holds the translation into {saved}. Choose another --out-dir for {target.code}."
+        )
+
+
+def settle_in(workspace: Workspace, target: Language) -> None:
+    Identity(language=target.code).save(workspace / "edition.json")
+    for name, text in _FOR_GIT.items():
+        if not (workspace / name).exists():
+            write_atomically(workspace / name, text)
