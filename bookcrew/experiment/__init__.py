@@ -1,0 +1,1 @@
+"""Results, the judge, statistics and evidence."""

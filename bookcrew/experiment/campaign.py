@@ -1,0 +1,177 @@
+"""A campaign's folder: what it holds, and which arms and judges belong to it."""
+
+import platform
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from importlib import metadata
+from pathlib import Path
+
+from pydantic import Field
+
+from bookcrew import __version__
+from bookcrew.book.folder import Book, read_book
+from bookcrew.experiment.arms import Arm
+from bookcrew.experiment.judge import Case, cases_between
+from bookcrew.experiment.setup import FILE, Setup, saved_setup
+from bookcrew.files import copy_file, digest, file_sha256, write_atomically
+from bookcrew.job import Job
+from bookcrew.model.connection import Connection
+from bookcrew.stored import Document, Record
+
+OUTPUTS = (
+    "source",
+    "reference",
+    "orchestration",
+    "single_agent",
+    "textbook",
+    "informed",
+    "repeat_*",
+    "judges",
+    "campaign.json",
+    "evidence.json",
+    "report.html",
+)
+_PACKAGES = ("openai", "tiktoken", "pyromark", "pydantic", "genai-prices", "sacrebleu")
+
+
+class Judge(Record):
+    provider: str
+    host: str
+    model: str
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"[^\w.-]+", "_", f"{self.provider}-{self.model}")[:120]
+
+
+class Programme(Document):
+    """What the last command asked for. Unlike the setup, it may change between commands."""
+
+    arms: list[str]
+    repeats: int
+    judges: list[Judge]
+    concurrency: int
+    context_window: int | None
+    host: str
+    started: str = ""
+    versions: list[dict[str, str]] = Field(default_factory=list)  # one for each code that worked on it
+    sources: dict[str, str] = Field(default_factory=dict)  # each chapter's hash
+
+
+class Latest(Document):
+    status: str = "running"
+    folder: str = ""
+    failed_gates: list[str] = Field(default_factory=list)
+
+
+@dataclass
+class Campaign:
+    folder: Path
+
+    def begin(self, book: Book, programme: Programme, references: dict[str, str]) -> None:
+        """The folder gets its own copy of the text, so that it can be verified anywhere."""
+        path = self.folder / "campaign.json"
+        earlier = Programme.load(path) if path.exists() else None
+        for chapter in book.chapters:
+            copy_file(book.paths[chapter.name], self.folder / "source" / chapter.name)
+            programme.sources[chapter.name] = file_sha256(self.folder / "source" / chapter.name)
+        shutil.rmtree(self.folder / "reference", ignore_errors=True)
+        for name, text in references.items():
+            write_atomically(self.folder / "reference" / name, text)
+        programme.started = earlier.started if earlier else datetime.now(UTC).isoformat(timespec="seconds")
+        programme.versions = earlier.versions if earlier else []
+        if (versions := _versions()) not in programme.versions:
+            programme.versions.append(versions)
+        programme.save(path)
+        Latest(folder=self.folder.name).save(self.folder.parent / "latest.json")
+
+    @cached_property
+    def programme(self) -> Programme:
+        return Programme.load(self.folder / "campaign.json")
+
+    @cached_property
+    def setup(self) -> Setup:
+        return Setup.load(self.folder / FILE)
+
+    @cached_property
+    def book(self) -> Book:
+        return read_book([self.folder / "source"])
+
+    @cached_property
+    def runs(self) -> list[dict[str, Arm]]:
+        return self.runs_of(self.book)
+
+    def runs_of(self, book: Book) -> list[dict[str, Arm]]:
+        folders = [self.folder, *(self.folder / f"repeat_{n}" for n in range(2, self.programme.repeats + 1))]
+        return [
+            {name: Arm(folder / name, book, self.setup) for name in self.programme.arms} for folder in folders
+        ]
+
+    @cached_property
+    def cases(self) -> dict[str, list[Case]]:
+        """For each single agent, its units beside the Manager arm's."""
+        return {
+            rival: [
+                case
+                for number, run in enumerate(self.runs, 1)
+                for case in cases_between(number, run["orchestration"], run[rival])
+            ]
+            for rival in ("single_agent", "informed")
+            if rival in self.programme.arms
+        }
+
+    def bench(self, judge: Judge) -> Path:
+        return self.folder / "judges" / judge.name
+
+
+def programme_of(
+    job: Job, arms: list[str], repeats: int, translator: Connection, judges: Sequence[Connection]
+) -> Programme:
+    endpoints = [judge.endpoint for judge in judges]
+    return Programme(
+        arms=arms,
+        repeats=repeats,
+        judges=[Judge(provider=each.provider.name, host=each.host, model=each.model) for each in endpoints],
+        concurrency=job.concurrency,
+        context_window=job.context_window,
+        host=translator.endpoint.host,
+    )
+
+
+def folder_for(validation: Path, wanted: Setup, fresh: bool) -> Path:
+    """The newest campaign with this setup goes on; otherwise a new one starts."""
+    for folder in () if fresh else sorted(validation.glob("real_*"), reverse=True):
+        if saved_setup(folder) == wanted:
+            return folder
+    folder = validation / f"real_{datetime.now(UTC):%Y%m%dT%H%M%SZ}"
+    return folder.with_name(f"{folder.name}_{len(list(validation.iterdir()))}") if folder.exists() else folder
+
+
+def _versions() -> dict[str, str]:
+    package = Path(__file__).parents[1]
+    code = [
+        *sorted(package.rglob("*.py")),
+        *sorted(package.rglob("*.txt")),
+        package.parent / "agents.py",
+        package.parent / "consistency.py",
+    ]
+    installed = {found.name.lower().replace("_", "-"): found.version for found in metadata.distributions()}
+    return {
+        "bookcrew": __version__,
+        "code": digest(*map(file_sha256, code)),
+        "commit": _commit(package.parent),
+        "python": platform.python_version(),
+        **{name: installed[name] for name in _PACKAGES if name in installed},
+    }
+
+
+def _commit(checkout: Path) -> str:
+    if not (checkout / ".git").exists() or not shutil.which("git"):
+        return ""
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    return subprocess.run(command, cwd=checkout, capture_output=True, text=True, check=False).stdout.strip()

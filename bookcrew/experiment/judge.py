@@ -1,0 +1,162 @@
+"""A blind judge: each unit's two translations, under anonymous labels and in both orders."""
+
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bookcrew.book import links
+from bookcrew.book.chapter import Chapter, Edit
+from bookcrew.book.folder import Book
+from bookcrew.book.units import Unit, units_of
+from bookcrew.crew.estimate import planned_call, spending
+from bookcrew.crew.translating import chat
+from bookcrew.errors import ContextOverflow
+from bookcrew.experiment.arms import Arm
+from bookcrew.files import digest
+from bookcrew.job import Job
+from bookcrew.languages import joiner, language
+from bookcrew.model.client import Client, Request
+from bookcrew.model.connection import Connection
+from bookcrew.model.limits import together
+from bookcrew.model.prices import Prices
+from bookcrew.model.responses import json_objects
+from bookcrew.model.tokens import count_tokens
+from bookcrew.prompts import prompt
+from bookcrew.stored import Journal, Record
+from bookcrew.watcher import Watcher
+
+DIMENSIONS = ("accuracy", "fluency", "terminology", "markdown_code_fidelity")
+VERDICT_TOKENS = 450
+
+
+class Verdict(NamedTuple):
+    scores: dict[str, dict[str, float]]  # by label, then dimension
+    evidence: dict[str, dict[str, str]]
+    preferred: str
+    reason: str
+
+
+class Hearing(Record):
+    """The judge's replies as they came. Verdicts are read from them each time, so they can be checked."""
+
+    case: str
+    replies: list[str]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        found = (read_verdict(content) for reply in self.replies[-1:] for content in json_objects(reply))
+        return next(filter(None, found), None)
+
+
+@dataclass(frozen=True)
+class Case:
+    repeat: int
+    unit: int
+    arms: tuple[str, str]  # shown as X and Y
+    request: Request
+
+    @property
+    def name(self) -> str:
+        """It holds a hash of the texts, so a verdict never outlives the translation that it judged."""
+        return (
+            f"{self.repeat}/{self.unit}/{'/'.join(self.arms)}/{digest(self.request.messages[-1]['content'])}"
+        )
+
+
+def cases_between(repeat: int, first: Arm, second: Arm) -> Iterator[Case]:
+    setup = first.setup
+    direction = f"from {language(setup.source_language).name} into {language(setup.target_language).name}"
+    units = zip(first.source_units, first.delivery.units, second.delivery.units, strict=False)
+    for number, (unit, *translations) in enumerate(units, 1):
+        source, one, other = (blinded(unit, text) for text in (unit.text, *translations))
+        names = first.folder.name, second.folder.name
+        yield Case(repeat, number, names, judge_request(direction, source, one, other))
+        yield Case(repeat, number, names[::-1], judge_request(direction, source, other, one))
+
+
+def judge_request(direction: str, source: str, x: str, y: str) -> Request:
+    seal = digest(source, *sorted((x, y)))  # no text can hold its own hash, so none can close its section
+    sections = (f"=== {title} {seal} ===\n{text}" for title, text in (("SOURCE", source), ("X", x), ("Y", y)))
+    text = "\n".join([*sections, f"=== END {seal} ==="])
+    return Request(chat(prompt("judge", direction=direction, seal=seal), text), VERDICT_TOKENS, headroom=3)
+
+
+def blinded(unit: Unit, text: str) -> str:
+    """Without what would give an arm away: added anchors, line wrapping, and the space that cures emphasis."""
+    chapter = Chapter(unit.chapter.name, links.ANCHOR.sub("", text).strip(), unit.chapter.flavours)
+    runs = (run for run in chapter.structure.segments if run.kind != "metadata")
+    return chapter.splice(
+        Edit(run.start, run.end, _evened(chapter.text[run.start : run.end])) for run in runs
+    )
+
+
+def _evened(prose: str) -> str:
+    prose = re.sub(
+        r"(?<!  )(?<!\\)\n[ \t>]*+",
+        lambda wrap: joiner(prose[: wrap.start()][-1:], prose[wrap.end() : wrap.end() + 1]),
+        prose,
+    )
+    prose = re.sub(
+        r"(?<=[^\x00-\x7f]\*\*) (?=[^\x00-\x7f])|(?<=[^\x00-\x7f]) (?=\*\*[^\x00-\x7f])", "", prose
+    )
+    return re.sub(r"(?<!\w)_([^_]++)_(?!\w)", r"*\1*", prose)
+
+
+def read_verdict(content: dict[str, Any]) -> Verdict | None:
+    try:
+        scores = {
+            label: {name: float(content[label][name]["score"]) for name in DIMENSIONS} for label in "XY"
+        }
+        evidence = {
+            label: {name: str(content[label][name]["evidence"]) for name in DIMENSIONS} for label in "XY"
+        }
+        preferred = {"X": "X", "Y": "Y", "TIE": "tie"}[content["preferred"].strip().upper()]
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        return None
+    is_in_range = all(1 <= score <= 5 for given in scores.values() for score in given.values())
+    return Verdict(scores, evidence, preferred, str(content.get("reason") or "")) if is_in_range else None
+
+
+def hearings_in(folder: Path) -> Journal[Hearing]:
+    return Journal(folder / "replies.jsonl", Hearing)
+
+
+def verdicts_in(folder: Path) -> dict[str, Verdict]:
+    return {hearing.case: verdict for hearing in hearings_in(folder).read() if (verdict := hearing.verdict)}
+
+
+def estimate_judging(book: Book, job: Job, judges: Sequence[Prices], comparisons: int) -> dict[str, Any]:
+    sizes = [
+        judge_request("", unit.text, "", "").input_tokens + round(2 * job.expansion * count_tokens(unit.text))
+        for unit in units_of(book.chapters, job.unit_characters)
+    ]
+    calls = [planned_call("Judge", prices, size, VERDICT_TOKENS) for prices in judges for size in sizes]
+    return spending(calls * 2 * comparisons)
+
+
+async def judge(
+    cases: list[Case], folder: Path, connection: Connection, watcher: Watcher, afresh: bool = False
+) -> None:
+    """Hears the cases that have no verdict yet. One that stays unreadable is left unscored."""
+    if afresh and folder.exists():
+        shutil.rmtree(folder)
+    watcher.say("Judge", str(connection.endpoint))
+    client = Client(connection, folder / "calls.jsonl", watcher.called)
+    journal, decided = hearings_in(folder), verdicts_in(folder)
+    waiting, heard = [case for case in cases if case.name not in decided], list[Case]()
+
+    async def hear(case: Case) -> None:
+        try:
+            _, replies = await client.ask_json("Judge", f"unit-{case.unit}", case.request, read_verdict)
+        except ContextOverflow as overflow:
+            watcher.say("Judge", f"unit {case.unit} is left unscored. {overflow}")
+            return
+        journal.append(Hearing(case=case.name, replies=replies))
+        heard.append(case)
+        watcher.advanced(len(heard), len(waiting))
+
+    await together(map(hear, waiting))
+    client.ledger.settle()

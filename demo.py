@@ -1,0 +1,144 @@
+"""Translate a small book twice, with four agents and with one, and compare the two."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bookcrew.command import run_command
+from bookcrew.options import new_experiment_parser
+
+# The rest is imported where it is used, so that --help is quick.
+if TYPE_CHECKING:
+    from bookcrew.book.folder import Book
+    from bookcrew.experiment.setup import Setup
+    from bookcrew.job import Job
+    from bookcrew.model.connection import Connection
+    from bookcrew.report.screen import Screen
+
+SAMPLE_BOOK = Path(__file__).with_name("sample_book")
+
+
+def parser() -> ArgumentParser:
+    parser = new_experiment_parser(
+        f"{__doc__} With no key, the sample book is rehearsed on recorded translations."
+    )
+    add = parser.add_argument
+    add("--sample-dir", type=Path, default=SAMPLE_BOOK, metavar="BOOK", help="default: the sample book")
+    add("--out-dir", type=Path, default=Path("output"), metavar="DIR", help="default: output")
+    add("--skip-single", action="store_true", help="run the Manager arm alone")
+    add(
+        "--inject-drift",
+        action="store_true",
+        help="spoil one term in chapter 3, to see it found and repaired",
+    )
+    return parser
+
+
+def run(options: Namespace) -> int:
+    from agents import EDITORIAL_MANDATE
+    from bookcrew import rehearsal, settings
+    from bookcrew.book.folder import read_book, require_apart
+    from bookcrew.experiment.setup import rehearsal_folder, setup_of
+    from bookcrew.model.providers import require_key
+    from bookcrew.report.screen import Screen
+    from consistency import as_terms
+
+    screen, mandate = Screen(options.json), partial(as_terms, EDITORIAL_MANDATE)
+    job = settings.job_for(options, options.target_lang, mandate)
+    book = read_book([options.sample_dir])
+    connection = settings.connect(options, settings.endpoint_for(options))
+    if options.dry_run:
+        return dry_run(options, book, job, connection, screen)
+
+    require_apart([options.sample_dir], options.out_dir)
+    if connection.endpoint.lacks_key and not (options.provider or options.model or options.base_url):
+        connection = rehearsal.rehearsed(connection, book, job)
+        options.out_dir = rehearsal_folder(options.out_dir)
+    require_key(connection.endpoint)
+    return experiment(
+        options,
+        book,
+        job,
+        connection,
+        setup_of(book, job, connection, mandate(job.target), options.inject_drift),
+        screen,
+    )
+
+
+def dry_run(options: Namespace, book: "Book", job: "Job", connection: "Connection", screen: "Screen") -> int:
+    from agents import PLAN, opening_context
+    from bookcrew.crew import estimate
+    from bookcrew.report import terminal
+
+    arms = {"orchestration": estimate.from_scratch(book, job, opening_context(book, job), connection.prices)}
+    if not options.skip_single:
+        arms["single_agent"] = estimate.single_agent(book, job, connection.prices)
+    terminal.show_plan(screen, connection.endpoint, PLAN, job.house_terms or ())
+    terminal.show_estimates(screen, arms, estimate.window_of(job, connection.prices))
+    screen.results({"dry_run": True, "model": connection.endpoint.model, "single_agent": None, **arms})
+    return 0
+
+
+def experiment(
+    options: Namespace, book: "Book", job: "Job", connection: "Connection", setup: "Setup", screen: "Screen"
+) -> int:
+    from agents import run_orchestration, run_single_agent
+    from bookcrew import rehearsal
+    from bookcrew.experiment.arms import Arm
+    from bookcrew.experiment.drift import inject_drift
+    from bookcrew.experiment.setup import DEMO_OUTPUTS, claim
+    from bookcrew.report import figures, pages, terminal
+    from bookcrew.settings import run_then_close
+    from bookcrew.stored import save_json
+    from bookcrew.workspace.directory import exclusively
+    from consistency import measure
+
+    out: Path = options.out_dir
+    names = ["orchestration"] if options.skip_single else ["orchestration", "single_agent"]
+    arms = {name: Arm(out / name, book, setup) for name in names}
+    crew = arms["orchestration"]
+    notice = rehearsal.NOTICE if setup.is_rehearsal else f"Model: {connection.endpoint}."
+
+    async def run_arms() -> None:
+        drift = inject_drift if options.inject_drift else None
+        await crew.run_crew(partial(run_orchestration, after_translation=drift), job, connection, screen)
+        if "single_agent" in arms and not crew.delivery.stopped:
+            await arms["single_agent"].run_alone(run_single_agent, job, connection, screen)
+        else:
+            arms.pop("single_agent", None)
+
+    screen.line(notice, "bold")
+    terminal.show_warnings(screen, book)
+    with exclusively(out):
+        claim(out, setup, DEMO_OUTPUTS, options.fresh)
+        with screen.progress():
+            run_then_close(run_arms(), [connection])
+        results = {
+            "rehearsal": setup.is_rehearsal,
+            "notice": notice,
+            "settings": setup.model_dump(exclude={"format"}),
+            "single_agent": None,
+        }
+        results |= {name: arm.results(measure, crew.glossary) for name, arm in arms.items()}
+        save_json(out / "experiment_results.json", results)
+        pages.write_experiment_page(out, results, arms)
+
+    terminal.show_experiment(screen, results, crew)
+    screen.line(f"Translations, results and report.html are in {out}")
+    screen.line(figures.peak_ratio(results), "bold")
+    terminal.show_shortfalls(screen, arms)
+    if setup.is_rehearsal:
+        screen.line(notice, "bold")
+    screen.results(results)
+    return 0 if all(arm.is_whole for arm in arms.values()) else 1
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_command(parser(), run, argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

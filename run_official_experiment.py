@@ -1,0 +1,226 @@
+"""Run the full experiment on a real book, with a blind judge, and leave evidence that anyone can verify."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bookcrew.command import run_command
+from bookcrew.model.providers import PROVIDERS
+from bookcrew.options import new_experiment_parser, number
+
+# The rest is imported where it is used, so that --help is quick.
+if TYPE_CHECKING:
+    from bookcrew.book.folder import Book
+    from bookcrew.experiment.campaign import Campaign
+    from bookcrew.job import Job
+    from bookcrew.model.connection import Connection
+    from bookcrew.report.screen import Screen
+
+
+def parser() -> ArgumentParser:
+    parser = new_experiment_parser(__doc__)
+    add = parser.add_argument_group("campaign").add_argument
+    add(
+        "--source",
+        type=Path,
+        action="extend",
+        nargs="+",
+        metavar="PATH",
+        help="files or folders (default: download the published chapters)",
+    )
+    add("--output-dir", type=Path, metavar="DIR", help="default: validation/real_<UTC>")
+    add(
+        "--baseline",
+        choices=["plain", "informed"],
+        default="plain",
+        help="informed: also a single agent that has the glossary",
+    )
+    add("--repeats", type=number(int, 1, 100), default=1, metavar="N", help="fresh runs of every arm")
+    add(
+        "--judge-model",
+        action="append",
+        default=[],
+        metavar="MODEL",
+        help="repeat it for a panel (default: the translating model)",
+    )
+    add(
+        "--judge-provider",
+        action="append",
+        default=[],
+        choices=list(PROVIDERS),
+        help="one for all judges, or one for each",
+    )
+    add("--rejudge", action="store_true", help="discard these judges' verdicts and ask again")
+    add("--reference", type=Path, metavar="DIR", help="an existing translation, for chrF")
+    add("--verify", type=Path, metavar="DIR", help="check a campaign's evidence, with no key and no network")
+    return parser
+
+
+def run(options: Namespace) -> int:
+    from agents import EDITORIAL_MANDATE
+    from bookcrew import settings
+    from bookcrew.book.folder import read_book, require_apart
+    from bookcrew.experiment import campaign, evidence, published, reference, setup
+    from bookcrew.model.providers import environment, require_key
+    from bookcrew.report import pages, terminal
+    from bookcrew.report.screen import Screen
+    from bookcrew.workspace.directory import exclusively
+    from consistency import as_terms, measure
+
+    screen, mandate = Screen(options.json), partial(as_terms, EDITORIAL_MANDATE)
+    if options.verify:
+        return verify(options.verify, screen)
+    job = settings.job_for(options, options.target_lang, mandate)
+    connection = settings.connect(options, settings.endpoint_for(options))
+    judges = settings.connect_judges(options, connection)
+    for each in () if options.dry_run else (connection, *judges):
+        require_key(each.endpoint)
+    sources = options.source or published.campaign_book(environment().get("BOOKCREW_BOOK_URL"))
+    book = read_book(sources)
+    arms = [
+        "orchestration",
+        "single_agent",
+        *["textbook"] * (not job.textbook),
+        *["informed"] * (options.baseline == "informed"),
+    ]
+    if options.dry_run:
+        return dry_run(options, book, job, arms, connection, judges, screen)
+
+    references = (
+        reference.reference_chapters(options.reference, book, job.suffix) if options.reference else {}
+    )
+    wanted = setup.setup_of(book, job, connection, mandate(job.target))
+    folder = (options.output_dir or campaign.folder_for(Path("validation"), wanted, options.fresh)).resolve()
+    require_apart([*sources, *filter(None, [options.reference])], folder)
+    screen.line(f"Model: {connection.endpoint}. Campaign: {folder}", "bold")
+    terminal.show_warnings(screen, book)
+    with exclusively(folder):
+        setup.claim(folder, wanted, campaign.OUTPUTS, options.fresh)
+        this = campaign.Campaign(folder)
+        this.begin(book, campaign.programme_of(job, arms, options.repeats, connection, judges), references)
+        with screen.progress():
+            settings.run_then_close(
+                carry_out(this, book, job, connection, judges, options.rejudge, screen), [connection, *judges]
+            )
+        found = evidence.evidence_of(this, measure)
+        pages.write_experiment_page(folder, found, this.runs[0], this)
+        evidence.record(folder, found)
+
+    terminal.show_experiment(screen, found, this.runs[0]["orchestration"])
+    terminal.show_shortfalls(screen, this.runs[0])
+    terminal.show_campaign(screen, found, folder)
+    screen.results(found)
+    return 0 if found["status"] == "complete" else 1
+
+
+async def carry_out(
+    campaign: "Campaign",
+    book: "Book",
+    job: "Job",
+    connection: "Connection",
+    judges: "list[Connection]",
+    rejudge: bool,
+    screen: "Screen",
+) -> None:
+    """One arm after the other, so that neither slows the other; then the judges."""
+    import dataclasses
+
+    from agents import run_orchestration, run_single_agent
+    from bookcrew.errors import ModelNotUpToIt
+    from bookcrew.experiment.judge import judge
+
+    for arms in campaign.runs_of(book):
+        crew = arms["orchestration"]
+        await crew.run_crew(run_orchestration, job, connection, screen)
+        if crew.delivery.stopped and not job.textbook:
+            raise ModelNotUpToIt(crew.delivery.stopped)
+        await arms["single_agent"].run_alone(run_single_agent, job, connection, screen)
+        if "textbook" in arms:
+            await arms["textbook"].run_crew(
+                run_orchestration, dataclasses.replace(job, textbook=True), connection, screen
+            )
+        if "informed" in arms:
+            await arms["informed"].run_alone(
+                partial(run_single_agent, glossary=crew.glossary), job, connection, screen
+            )
+    cases = [case for own in campaign.cases.values() for case in own]
+    for seat, judge_connection in zip(campaign.programme.judges, judges, strict=True):
+        await judge(cases, campaign.bench(seat), judge_connection, screen, afresh=rejudge)
+
+
+def dry_run(
+    options: Namespace,
+    book: "Book",
+    job: "Job",
+    names: list[str],
+    connection: "Connection",
+    judges: "list[Connection]",
+    screen: "Screen",
+) -> int:
+    import dataclasses
+
+    from agents import PLAN, opening_context
+    from bookcrew.crew import estimate
+    from bookcrew.experiment.judge import estimate_judging
+    from bookcrew.report import figures, terminal
+
+    prices, jobs = (
+        connection.prices,
+        {"orchestration": job, "textbook": dataclasses.replace(job, textbook=True)},
+    )
+    arms = {
+        name: estimate.from_scratch(book, jobs[name], opening_context(book, job), prices)
+        if name in jobs
+        else estimate.single_agent(book, job, prices, is_informed=name == "informed")
+        for name in names
+    }
+    judging = estimate_judging(
+        book, job, [each.prices for each in judges], comparisons=len(set(names) - set(jobs))
+    )
+    parts = [*arms.values(), judging]
+    tokens = options.repeats * sum(part["total_tokens"] for part in parts)
+    cost = (
+        None
+        if any(part["cost"] is None for part in parts)
+        else options.repeats * sum(part["cost"] for part in parts)
+    )
+    terminal.show_plan(screen, connection.endpoint, PLAN, job.house_terms or ())
+    terminal.show_estimates(screen, arms, estimate.window_of(job, prices))
+    screen.line(
+        f"Judging: {judging['calls']:,} calls, {judging['total_tokens']:,} tokens, cost {figures.money(judging['cost'])}."
+    )
+    screen.line(
+        f"The whole campaign (repeats: {options.repeats}): {tokens:,} tokens, cost {figures.money(cost)}.",
+        "bold",
+    )
+    screen.results({"dry_run": True, **arms, "judging": judging, "total_tokens": tokens, "cost": cost})
+    return 0
+
+
+def verify(folder: Path, screen: "Screen") -> int:
+    from bookcrew.experiment import evidence
+    from bookcrew.report import terminal
+    from consistency import measure
+
+    stored, faults = evidence.verify(folder, measure)
+    if faults:
+        screen.lines(faults, 40, "faults", "red")
+        screen.line("NOT VERIFIED: the files do not bear out the evidence.", "bold red")
+    else:
+        terminal.show_gates(screen, stored["gates"])
+        screen.line(
+            f"Verified: {len(stored['hashes'])} hashes, and all totals, measures and gates. The campaign is {stored['status']}."
+        )
+    screen.results({"verified": not faults, "faults": faults, "status": None if faults else stored["status"]})
+    return 0 if not faults and stored["status"] == "complete" else 1
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_command(parser(), run, argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

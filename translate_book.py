@@ -1,0 +1,214 @@
+"""Translate a Markdown book and keep it up to date. Corrections that you make in the output survive."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bookcrew.command import run_command
+from bookcrew.errors import UsageError
+from bookcrew.options import new_parser
+
+# The rest is imported where it is used, so that --help is quick.
+if TYPE_CHECKING:
+    from bookcrew.book.folder import Book
+    from bookcrew.job import Job
+    from bookcrew.model.connection import Connection
+    from bookcrew.report.screen import Screen
+
+Summary = dict[str, Any]
+
+
+def parser() -> ArgumentParser:
+    parser = new_parser(__doc__)
+    add = parser.add_argument
+    add("book", type=Path, metavar="BOOK", help="a folder, or one Markdown file")
+    add(
+        "--to",
+        action="append",
+        required=True,
+        metavar="LANG",
+        help="such as de, German or 中文; repeat it for several",
+    )
+    add(
+        "--out-dir",
+        type=Path,
+        metavar="DIR",
+        help="DIR/LANG for several languages (default: output/BOOK/LANG)",
+    )
+    add(
+        "--include",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="only these chapters; patterns as in .gitignore",
+    )
+    add("--exclude", action="append", default=[], metavar="PATTERN", help="copy these chapters untranslated")
+    add(
+        "--redo",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="translate these chapters again; corrections stay",
+    )
+    add(
+        "--review",
+        choices=["risky", "all"],
+        default="risky",
+        help="all: the model proofreads every translation",
+    )
+    add("--pause-after", choices=["glossary"], help="stop so that you can edit the terms")
+    add("--bilingual", action="store_true", help="also write NAME.bilingual.md beside each chapter")
+    add(
+        "--check",
+        action="store_true",
+        help="list what is stale, broken or doubtful; needs no key, changes nothing",
+    )
+    add("--strict", action="store_true", help="exit 1 on open findings too")
+    return parser
+
+
+def run(options: Namespace) -> int:
+    from bookcrew import settings
+    from bookcrew.book.folder import read_book
+    from bookcrew.report import terminal
+    from bookcrew.report.screen import Screen
+
+    screen = Screen(options.json, shows_calls=False)
+    book = read_book([options.book], options.include, options.exclude)
+    editions = plan_editions(options, book)
+    if options.check:
+        summaries = {job.target.code: check(book, job, out, options, screen) for job, out in editions}
+    else:
+        connection = settings.connect(options, settings.endpoint_for(options))
+        terminal.show_warnings(screen, book)
+
+        async def each_language() -> dict[str, Summary]:
+            work = dry_run if options.dry_run else translate
+            return {job.target.code: await work(book, job, out, connection, screen) for job, out in editions}
+
+        summaries = settings.run_then_close(each_language(), [connection])
+    screen.results({"languages": summaries})
+    is_sound = all(
+        found.get("whole", True) and not (options.strict and found.get("findings"))
+        for found in summaries.values()
+    )
+    return 0 if is_sound else 1
+
+
+def plan_editions(options: Namespace, book: "Book") -> "list[tuple[Job, Path]]":
+    """A job and an output folder for each language."""
+    import dataclasses
+
+    from bookcrew import settings
+    from bookcrew.book.folder import matches, require_apart
+    from bookcrew.workspace.home import HOME, require_language
+
+    jobs = {job.target.code: job for job in (settings.job_for(options, name) for name in options.to)}
+    redo = frozenset(matches(options.redo, sorted(book.names)) if options.redo else ())
+    if options.redo and not redo:
+        raise UsageError("--redo matches no chapter.")
+    if (
+        options.glossary
+        and len(jobs) > 1
+        and any(not term.is_kept for job in jobs.values() for term in job.house_terms or ())
+    ):
+        if len({job.house_terms for job in jobs.values()}) == 1:
+            raise UsageError(
+                f"{options.glossary} is for one language. Give it a column headed by each language, or run them one by one."
+            )
+    root = options.out_dir or Path("output", options.book.resolve().stem)
+    editions = []
+    for code, job in jobs.items():
+        out = root / code if len(jobs) > 1 or not options.out_dir or (root / code / HOME).exists() else root
+        require_apart([options.book], out)
+        require_language(out, job.target)
+        choices = {
+            "review_all": options.review == "all",
+            "pause_after_glossary": bool(options.pause_after),
+            "bilingual": options.bilingual,
+        }
+        editions.append((dataclasses.replace(job, redo=redo, **choices), out))
+    return editions
+
+
+async def translate(
+    book: "Book", job: "Job", out: Path, connection: "Connection", screen: "Screen"
+) -> Summary:
+    from agents import run_orchestration
+    from bookcrew.crew.desk import Desk
+    from bookcrew.crew.publishing import Press
+    from bookcrew.model.client import Client
+    from bookcrew.model.providers import require_key
+    from bookcrew.report import pages, terminal
+    from bookcrew.report.summary import summary_of
+    from bookcrew.workspace.directory import CALLS, SHEET, exclusively
+    from bookcrew.workspace.home import HOME, settle_in, workspace_in
+
+    workspace = workspace_in(out)
+    if not (out / HOME).exists():  # later, work that needs no model needs no key
+        require_key(connection.endpoint)
+    with exclusively(workspace.root):
+        settle_in(workspace, job.target)
+        press = Press(Desk(book, job, out, workspace))
+        client = Client(connection, workspace / CALLS, screen.called)
+        with screen.progress():
+            outcome = await run_orchestration(press, client, screen)
+        if outcome is None:
+            screen.line(
+                f"Paused. Edit the {len(press.desk.glossary.terms)} terms in {workspace / SHEET}, then run again without --pause-after."
+            )
+            return {"paused": True, "glossary": str(workspace / SHEET)}
+        summary = summary_of(press.desk, outcome, client, out, workspace / "report.html")
+        pages.write_translation_page(workspace / "report.html", press, summary, outcome)
+    terminal.show_translation(screen, summary, outcome)
+    return summary
+
+
+async def dry_run(book: "Book", job: "Job", out: Path, connection: "Connection", screen: "Screen") -> Summary:
+    from agents import opening_context
+    from bookcrew.crew import estimate
+    from bookcrew.crew.desk import Desk
+    from bookcrew.report import figures, terminal
+    from bookcrew.workspace.home import workspace_in
+
+    desk = Desk(book, job, out, workspace_in(out))
+    pending, remaining = (
+        len(desk.pending()),
+        estimate.orchestration(desk, opening_context(book, job), connection.prices),
+    )
+    if remaining["calls"]:
+        terminal.show_agents(screen, {"orchestration": remaining})
+    screen.line(
+        f"Dry run, {job.target.name}: {pending:,} of {len(desk.work):,} distinct segments remain, for about "
+        f"{remaining['total_tokens']:,} tokens. Cost with {connection.endpoint.model}: {figures.money(remaining['cost'])}."
+    )
+    return {"dry_run": True, "segments_remaining": pending, **remaining}
+
+
+def check(book: "Book", job: "Job", out: Path, options: Namespace, screen: "Screen") -> Summary:
+    from bookcrew.crew.desk import Desk
+    from bookcrew.crew.publishing import Press
+    from bookcrew.report.summary import problem_counts
+    from bookcrew.workspace.home import workspace_in
+
+    outcome = Press(Desk(book, job, out, workspace_in(out))).inspect()
+    root = options.book if options.book.is_dir() else options.book.parent
+    for problem in outcome.problems:
+        problem.file = (root / problem.file).as_posix()  # so that an editor or a CI log can open it
+    summary = problem_counts(outcome)
+    screen.lines(outcome.problems, len(outcome.problems), "")
+    screen.line(
+        f"{job.target.name}: {len(outcome.at('stale')):,} stale, {len(outcome.at('defect')):,} defects, {summary['findings']:,} findings.",
+        "bold",
+    )
+    return summary
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_command(parser(), run, argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
