@@ -64,11 +64,7 @@ class GlossaryAgent:
         glossary.save(self.workspace / GLOSSARY)
 
         claim = Claim(statement=f"the glossary has {len(glossary.terms)} terms", evidence=GLOSSARY)
-        questions = (
-            {"glossary": f"{unreadable} replies could not be read, so terms are missing"}
-            if unreadable
-            else {}
-        )
+        questions = {"glossary": f"{unreadable} replies could not be read, so terms are missing"} if unreadable else {}
         return Result(
             task=handoff.task,
             status="failed" if unreadable else "succeeded",
@@ -79,12 +75,9 @@ class GlossaryAgent:
 
     async def ask(self, handoff: Handoff, requests: list[Request]) -> tuple[list[Term], int]:
         answers = await together(
-            self.client.ask_json(self.name, handoff.task, request, terminology.read_glossary)
-            for request in requests
+            self.client.ask_json(self.name, handoff.task, request, terminology.read_glossary) for request in requests
         )
-        return [term for terms, _ in answers for term in terms or ()], sum(
-            terms is None for terms, _ in answers
-        )
+        return [term for terms, _ in answers for term in terms or ()], sum(terms is None for terms, _ in answers)
 
 
 class TranslationAgent:
@@ -97,9 +90,7 @@ class TranslationAgent:
     def __init__(self, client: Client, workspace: Workspace, job: Job) -> None:
         self.client, self.workspace, self.job = client, workspace, job
         self.model = client.connection.endpoint.model
-        self.fitness = translating.Fitness(
-            sum(entry.model == self.model for entry in workspace.memory.values())
-        )
+        self.fitness = translating.Fitness(sum(entry.model == self.model for entry in workspace.memory.values()))
 
     async def run(self, handoff: Handoff) -> Result:
         batch = self.workspace.read(handoff.inputs["batch"], Batch)
@@ -122,9 +113,7 @@ class TranslationAgent:
             reply = await self.client.ask(self.name, task, request)
         except ContextOverflow:
             reply = Reply("", "overflow")
-        entries, failures = translating.read_translations(
-            self.job, passages, matcher, attempt, reply, self.model
-        )
+        entries, failures = translating.read_translations(self.job, passages, matcher, attempt, reply, self.model)
         self.workspace.memory.add(entries)
         self.fitness.observe(entries, failures, attempt, self.model)
 
@@ -132,8 +121,7 @@ class TranslationAgent:
         if attempt == translating.ATTEMPTS:
             return failures
         retries = (
-            self.translate(task, batch, matcher, attempt)
-            for batch in translating.smaller_batches(failures, attempt)
+            self.translate(task, batch, matcher, attempt) for batch in translating.smaller_batches(failures, attempt)
         )
         return [failure for remaining in await together(retries) for failure in remaining]
 
@@ -158,18 +146,14 @@ class ProofreadingAgent:
         report = proofreading.Report.load_or_new(self.workspace / REPORT)
         report.rounds.append(proofreading.conclude(drafts, windows, verdicts))
         report.save(self.workspace / REPORT)
-        self.workspace.memory.add(
-            draft.entry.changed(stage="checked", findings=draft.findings) for draft in drafts
-        )
+        self.workspace.memory.add(draft.entry.changed(stage="checked", findings=draft.findings) for draft in drafts)
 
         claim = Claim(
             statement=str(report.rounds[-1]), segments=[draft.passage.id for draft in drafts], evidence=REPORT
         )
         return Result(task=handoff.task, status="succeeded", outputs=[REPORT], claims=[claim])
 
-    async def read(
-        self, task: str, window: list[proofreading.Draft], matcher: Matcher
-    ) -> proofreading.Verdict | None:
+    async def read(self, task: str, window: list[proofreading.Draft], matcher: Matcher) -> proofreading.Verdict | None:
         request = proofreading.proofreading_request(self.job, window, matcher)
         try:
             verdict, _ = await self.client.ask_json(self.name, task, request, proofreading.read_verdict)
@@ -252,9 +236,7 @@ class Manager:
         decision, _ = await self.client.ask_json(self.name, "decide", request, managing.read_decision)
         asked = request.messages[-1]["content"]
         self.journal.append(managing.Note(tokens=request.input_tokens, prompt=asked, decision=decision))
-        self.watcher.say(
-            self.name, decision.reason if decision else "unreadable reply: major findings go back"
-        )
+        self.watcher.say(self.name, decision.reason if decision else "unreadable reply: major findings go back")
         return decision
 
     async def delegate(
@@ -318,10 +300,7 @@ class Manager:
 
 
 async def run_orchestration(
-    press: Press,
-    client: Client,
-    watcher: Watcher,
-    after_translation: Callable[[Desk, Watcher], None] | None = None,
+    press: Press, client: Client, watcher: Watcher, after_translation: Callable[[Desk, Watcher], None] | None = None
 ) -> Outcome | None:
     """Does what remains to be done on the desk and writes the book. None if it paused after the glossary."""
     desk = press.desk

@@ -35,12 +35,7 @@ Measure = dict[str, Any]
 def as_terms(renderings: Mapping[str, str], target: Language) -> tuple[Term, ...]:
     """Chinese renderings as house terms, each with its other common variants forbidden."""
     return tuple(
-        Term(
-            source=term,
-            target=wanted,
-            forbidden=tuple(v for v in VARIANTS[term] if v != wanted),
-            origin="house",
-        )
+        Term(source=term, target=wanted, forbidden=tuple(v for v in VARIANTS[term] if v != wanted), origin="house")
         for term, wanted in (renderings.items() if target.is_simplified_chinese else ())
     )
 
@@ -53,9 +48,7 @@ def aligned(units: Iterable[tuple[Chapter, Chapter]]) -> Iterator[Pair]:
     """Segment by segment where a unit kept its shape, and otherwise the unit as a whole."""
     for versions in units:
         source, translation = (version.structure.segments for version in versions)
-        before, after = (
-            [prose_of(segment.text) for segment in segments] for segments in (source, translation)
-        )
+        before, after = ([prose_of(segment.text) for segment in segments] for segments in (source, translation))
         if [segment.kind for segment in source] == [segment.kind for segment in translation]:
             yield from zip(before, after, strict=True)
         else:
@@ -104,9 +97,7 @@ def measure_fidelity(chapters: Iterable[tuple[Chapter, Chapter]]) -> Measure:
     """What came through unchanged, by parser. Something added counts against it like something lost."""
     kept, total = Counter[str](), Counter[str]()
     for source, translation in chapters:
-        for (name, before), after in zip(
-            _fixtures(source).items(), _fixtures(translation).values(), strict=True
-        ):
+        for (name, before), after in zip(_fixtures(source).items(), _fixtures(translation).values(), strict=True):
             kept[name] += (before & after).total()
             total[name] += max(before.total(), after.total())
     parts = {name: share(kept[name], total[name]) for name in ("code", "images", "links", "headings")}

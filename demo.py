@@ -22,18 +22,12 @@ SAMPLE_BOOK = Path(__file__).with_name("sample_book")
 
 
 def parser() -> ArgumentParser:
-    parser = new_experiment_parser(
-        f"{__doc__} With no key, the sample book is rehearsed on recorded translations."
-    )
+    parser = new_experiment_parser(f"{__doc__} With no key, the sample book is rehearsed on recorded translations.")
     add = parser.add_argument
     add("--sample-dir", type=Path, default=SAMPLE_BOOK, metavar="BOOK", help="default: the sample book")
     add("--out-dir", type=Path, default=Path("output"), metavar="DIR", help="default: output")
     add("--skip-single", action="store_true", help="run the Manager arm alone")
-    add(
-        "--inject-drift",
-        action="store_true",
-        help="spoil one term in chapter 3, to see it found and repaired",
-    )
+    add("--inject-drift", action="store_true", help="spoil one term in chapter 3, to see it found and repaired")
     return parser
 
 

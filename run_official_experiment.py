@@ -89,9 +89,7 @@ def run(options: Namespace) -> int:
     if options.dry_run:
         return dry_run(options, book, job, arms, connection, judges, screen)
 
-    references = (
-        reference.reference_chapters(options.reference, book, job.suffix) if options.reference else {}
-    )
+    references = reference.reference_chapters(options.reference, book, job.suffix) if options.reference else {}
     wanted = setup.setup_of(book, job, connection, mandate(job.target))
     folder = (options.output_dir or campaign.folder_for(Path("validation"), wanted, options.fresh)).resolve()
     require_apart([*sources, *filter(None, [options.reference])], folder)
@@ -143,9 +141,7 @@ async def carry_out(
                 run_orchestration, dataclasses.replace(job, textbook=True), connection, screen
             )
         if "informed" in arms:
-            await arms["informed"].run_alone(
-                partial(run_single_agent, glossary=crew.glossary), job, connection, screen
-            )
+            await arms["informed"].run_alone(partial(run_single_agent, glossary=crew.glossary), job, connection, screen)
     cases = [case for own in campaign.cases.values() for case in own]
     for seat, judge_connection in zip(campaign.programme.judges, judges, strict=True):
         await judge(cases, campaign.bench(seat), judge_connection, screen, afresh=rejudge)
@@ -167,34 +163,27 @@ def dry_run(
     from bookcrew.experiment.judge import estimate_judging
     from bookcrew.report import figures, terminal
 
-    prices, jobs = (
-        connection.prices,
-        {"orchestration": job, "textbook": dataclasses.replace(job, textbook=True)},
-    )
+    prices, jobs = (connection.prices, {"orchestration": job, "textbook": dataclasses.replace(job, textbook=True)})
     arms = {
         name: estimate.from_scratch(book, jobs[name], opening_context(book, job), prices)
         if name in jobs
         else estimate.single_agent(book, job, prices, is_informed=name == "informed")
         for name in names
     }
-    judging = estimate_judging(
-        book, job, [each.prices for each in judges], comparisons=len(set(names) - set(jobs))
-    )
+    judging = estimate_judging(book, job, [each.prices for each in judges], comparisons=len(set(names) - set(jobs)))
     parts = [*arms.values(), judging]
     tokens = options.repeats * sum(part["total_tokens"] for part in parts)
     cost = (
-        None
-        if any(part["cost"] is None for part in parts)
-        else options.repeats * sum(part["cost"] for part in parts)
+        None if any(part["cost"] is None for part in parts) else options.repeats * sum(part["cost"] for part in parts)
     )
     terminal.show_plan(screen, connection.endpoint, PLAN, job.house_terms or ())
     terminal.show_estimates(screen, arms, estimate.window_of(job, prices))
     screen.line(
-        f"Judging: {judging['calls']:,} calls, {judging['total_tokens']:,} tokens, cost {figures.money(judging['cost'])}."
+        f"Judging: {judging['calls']:,} calls, {judging['total_tokens']:,} tokens, "
+        f"cost {figures.money(judging['cost'])}."
     )
     screen.line(
-        f"The whole campaign (repeats: {options.repeats}): {tokens:,} tokens, cost {figures.money(cost)}.",
-        "bold",
+        f"The whole campaign (repeats: {options.repeats}): {tokens:,} tokens, cost {figures.money(cost)}.", "bold"
     )
     screen.results({"dry_run": True, **arms, "judging": judging, "total_tokens": tokens, "cost": cost})
     return 0
@@ -212,7 +201,8 @@ def verify(folder: Path, screen: "Screen") -> int:
     else:
         terminal.show_gates(screen, stored["gates"])
         screen.line(
-            f"Verified: {len(stored['hashes'])} hashes, and all totals, measures and gates. The campaign is {stored['status']}."
+            f"Verified: {len(stored['hashes'])} hashes, and all totals, measures and gates. "
+            f"The campaign is {stored['status']}."
         )
     screen.results({"verified": not faults, "faults": faults, "status": None if faults else stored["status"]})
     return 0 if not faults and stored["status"] == "complete" else 1

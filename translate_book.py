@@ -25,18 +25,9 @@ def parser() -> ArgumentParser:
     add = parser.add_argument
     add("book", type=Path, metavar="BOOK", help="a folder, or one Markdown file")
     add(
-        "--to",
-        action="append",
-        required=True,
-        metavar="LANG",
-        help="such as de, German or 中文; repeat it for several",
+        "--to", action="append", required=True, metavar="LANG", help="such as de, German or 中文; repeat it for several"
     )
-    add(
-        "--out-dir",
-        type=Path,
-        metavar="DIR",
-        help="DIR/LANG for several languages (default: output/BOOK/LANG)",
-    )
+    add("--out-dir", type=Path, metavar="DIR", help="DIR/LANG for several languages (default: output/BOOK/LANG)")
     add(
         "--include",
         action="append",
@@ -52,19 +43,10 @@ def parser() -> ArgumentParser:
         metavar="PATTERN",
         help="translate these chapters again; corrections stay",
     )
-    add(
-        "--review",
-        choices=["risky", "all"],
-        default="risky",
-        help="all: the model proofreads every translation",
-    )
+    add("--review", choices=["risky", "all"], default="risky", help="all: the model proofreads every translation")
     add("--pause-after", choices=["glossary"], help="stop so that you can edit the terms")
     add("--bilingual", action="store_true", help="also write NAME.bilingual.md beside each chapter")
-    add(
-        "--check",
-        action="store_true",
-        help="list what is stale, broken or doubtful; needs no key, changes nothing",
-    )
+    add("--check", action="store_true", help="list what is stale, broken or doubtful; needs no key, changes nothing")
     add("--strict", action="store_true", help="exit 1 on open findings too")
     return parser
 
@@ -91,8 +73,7 @@ def run(options: Namespace) -> int:
         summaries = settings.run_then_close(each_language(), [connection])
     screen.results({"languages": summaries})
     is_sound = all(
-        found.get("whole", True) and not (options.strict and found.get("findings"))
-        for found in summaries.values()
+        found.get("whole", True) and not (options.strict and found.get("findings")) for found in summaries.values()
     )
     return 0 if is_sound else 1
 
@@ -109,15 +90,11 @@ def plan_editions(options: Namespace, book: "Book") -> "list[tuple[Job, Path]]":
     redo = frozenset(matches(options.redo, sorted(book.names)) if options.redo else ())
     if options.redo and not redo:
         raise UsageError("--redo matches no chapter.")
-    if (
-        options.glossary
-        and len(jobs) > 1
-        and any(not term.is_kept for job in jobs.values() for term in job.house_terms or ())
-    ):
-        if len({job.house_terms for job in jobs.values()}) == 1:
-            raise UsageError(
-                f"{options.glossary} is for one language. Give it a column headed by each language, or run them one by one."
-            )
+    terms, *others = (job.house_terms or () for job in jobs.values())
+    if terms in others and not all(term.is_kept for term in terms):
+        raise UsageError(
+            f"{options.glossary} is for one language. Head a column with each language, or run them one by one."
+        )
     root = options.out_dir or Path("output", options.book.resolve().stem)
     editions = []
     for code, job in jobs.items():
@@ -133,9 +110,7 @@ def plan_editions(options: Namespace, book: "Book") -> "list[tuple[Job, Path]]":
     return editions
 
 
-async def translate(
-    book: "Book", job: "Job", out: Path, connection: "Connection", screen: "Screen"
-) -> Summary:
+async def translate(book: "Book", job: "Job", out: Path, connection: "Connection", screen: "Screen") -> Summary:
     from agents import run_orchestration
     from bookcrew.crew.desk import Desk
     from bookcrew.crew.publishing import Press
@@ -157,7 +132,8 @@ async def translate(
             outcome = await run_orchestration(press, client, screen)
         if outcome is None:
             screen.line(
-                f"Paused. Edit the {len(press.desk.glossary.terms)} terms in {workspace / SHEET}, then run again without --pause-after."
+                f"Paused. Edit the {len(press.desk.glossary.terms)} terms in {workspace / SHEET}, "
+                "then run again without --pause-after."
             )
             return {"paused": True, "glossary": str(workspace / SHEET)}
         summary = summary_of(press.desk, outcome, client, out, workspace / "report.html")
@@ -182,7 +158,8 @@ async def dry_run(book: "Book", job: "Job", out: Path, connection: "Connection",
         terminal.show_agents(screen, {"orchestration": remaining})
     screen.line(
         f"Dry run, {job.target.name}: {pending:,} of {len(desk.work):,} distinct segments remain, for about "
-        f"{remaining['total_tokens']:,} tokens. Cost with {connection.endpoint.model}: {figures.money(remaining['cost'])}."
+        f"{remaining['total_tokens']:,} tokens. "
+        f"Cost with {connection.endpoint.model}: {figures.money(remaining['cost'])}."
     )
     return {"dry_run": True, "segments_remaining": pending, **remaining}
 
@@ -199,10 +176,8 @@ def check(book: "Book", job: "Job", out: Path, options: Namespace, screen: "Scre
         problem.file = (root / problem.file).as_posix()  # so that an editor or a CI log can open it
     summary = problem_counts(outcome)
     screen.lines(outcome.problems, len(outcome.problems), "")
-    screen.line(
-        f"{job.target.name}: {len(outcome.at('stale')):,} stale, {len(outcome.at('defect')):,} defects, {summary['findings']:,} findings.",
-        "bold",
-    )
+    stale, defects, findings = (len(outcome.at(level)) for level in ("stale", "defect", "finding"))
+    screen.line(f"{job.target.name}: stale {stale:,}, defects {defects:,}, findings {findings:,}.", "bold")
     return summary
 
 

@@ -50,59 +50,21 @@ def new_parser(description: str | None) -> argparse.ArgumentParser:
     add("--model", help="default: the provider's, such as gpt-5.6-luna")
     add("--base-url", metavar="URL", help="any OpenAI-compatible server")
     add("--thinking", action="store_true", help="let the model reason first (slower and dearer)")
-    add(
-        "--context-window",
-        type=number(int, SMALLEST_CONTEXT_WINDOW),
-        metavar="TOKENS",
-        help="make every call fit",
-    )
-    add(
-        "--timeout",
-        type=number(float, 0.1),
-        default=300,
-        metavar="SECONDS",
-        help="for one call (default: 300)",
-    )
-    add(
-        "--concurrency",
-        type=number(int, 1, 512),
-        default=CONCURRENCY,
-        metavar="N",
-        help="calls at once (default: 16)",
-    )
+    add("--context-window", type=number(int, SMALLEST_CONTEXT_WINDOW), metavar="TOKENS", help="make every call fit")
+    add("--timeout", type=number(float, 0.1), default=300, metavar="SECONDS", help="for one call (default: 300)")
+    add("--concurrency", type=number(int, 1, 512), default=CONCURRENCY, metavar="N", help="calls at once (default: 16)")
     add("--token-budget", type=number(int, 0), metavar="TOKENS", help="the most that this command may spend")
     add("--cost-budget", type=number(float, 0.0), metavar="DOLLARS", help="the same, in US dollars")
-    add(
-        "--price",
-        type=_prices,
-        default=(),
-        metavar="IN,OUT[,CACHED]",
-        help="dollars per million tokens, if not known",
-    )
+    add("--price", type=_prices, default=(), metavar="IN,OUT[,CACHED]", help="dollars per million tokens, if not known")
 
     add = parser.add_argument_group("translation").add_argument
     add("--source-lang", "--from", metavar="LANG", help="the book's language, as a code or a name")
     add("--glossary", type=Path, metavar="FILE", help="your terms, as CSV, TSV or JSON")
     add("--guide", type=Path, metavar="FILE", help="your style guide")
     add("--no-glossary", action="store_true", help="skip the Glossary Agent; only --glossary terms apply")
-    add(
-        "--no-proofreading",
-        action="store_true",
-        help="skip the Proofreading Agent; defects are still refused",
-    )
-    add(
-        "--protocol",
-        choices=["default", "textbook"],
-        default="default",
-        help="textbook: the book's own procedure",
-    )
-    add(
-        "--max-unit-characters",
-        type=number(int, 200),
-        default=UNIT_CHARACTERS,
-        metavar="N",
-        help="the size of a unit",
-    )
+    add("--no-proofreading", action="store_true", help="skip the Proofreading Agent; defects are still refused")
+    add("--protocol", choices=["default", "textbook"], default="default", help="textbook: the book's own procedure")
+    add("--max-unit-characters", type=number(int, 200), default=UNIT_CHARACTERS, metavar="N", help="the size of a unit")
     return parser
 
 
@@ -112,7 +74,5 @@ def new_experiment_parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument(
         "--target-lang", default="zh", metavar="LANG", help="such as ja, Japanese or 日文 (default: zh)"
     )
-    parser.add_argument(
-        "--fresh", action="store_true", help="start again instead of going on from saved work"
-    )
+    parser.add_argument("--fresh", action="store_true", help="start again instead of going on from saved work")
     return parser

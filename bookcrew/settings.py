@@ -16,26 +16,22 @@ from bookcrew.model.prices import Prices
 from bookcrew.model.providers import Endpoint, choose_endpoint, environment
 from bookcrew.model.tokens import count_tokens
 from bookcrew.terms.glossary import Term
-from bookcrew.terms.sheets import read_terms
+from bookcrew.terms.sheets import Pair, read_terms
 
 T = TypeVar("T")
 
 MAX_GUIDE_TOKENS = 20_000
 
 
-def job_for(
-    options: Namespace, target_name: str, mandate: Callable[[Language], tuple[Term, ...]] | None = None
-) -> Job:
+def job_for(options: Namespace, target_name: str, mandate: Callable[[Language], tuple[Term, ...]] | None = None) -> Job:
     """Only an experiment has a mandate: the house terms that apply unless the user brings some."""
     target = language(target_name)
     source = language(options.source_lang) if options.source_lang else None
     if source == target:
-        raise UsageError(
-            f"The book is taken to be in {target.name} already. Name its language with --source-lang."
-        )
+        raise UsageError(f"The book is taken to be in {target.name} already. Name its language with --source-lang.")
     house_terms = None
     if options.glossary:
-        house_terms = tuple(read_terms(options.glossary, target))
+        house_terms = tuple(read_terms(options.glossary, Pair(source, target)))
     elif mandate:
         house_terms = () if options.no_glossary else mandate(target)
     guide = "\n".join(read_text(options.guide).splitlines()).strip() if options.guide else ""
@@ -93,10 +89,7 @@ def connect_judges(options: Namespace, translator: Connection) -> list[Connectio
         else choose_endpoint(environment(), provider, model)
         for model, provider in zip(models, itertools.cycle(providers))
     )
-    return [
-        connect(options, endpoint, translator)
-        for endpoint in {str(each): each for each in endpoints}.values()
-    ]
+    return [connect(options, endpoint, translator) for endpoint in {str(each): each for each in endpoints}.values()]
 
 
 def run_then_close(work: Awaitable[T], connections: Sequence[Connection]) -> T:

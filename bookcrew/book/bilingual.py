@@ -25,7 +25,5 @@ def bilingual(chapter: Chapter, wordings: Mapping[Segment, str]) -> str:
         elif block and block.name == "Paragraph":
             edits.append(Edit(segment.end, segment.end, f"\n\n{wording}"))
         else:
-            edits.append(
-                Edit(segment.end, segment.end, (" / " if segment.kind == "title" else "<br/>") + wording)
-            )
+            edits.append(Edit(segment.end, segment.end, (" / " if segment.kind == "title" else "<br/>") + wording))
     return chapter.as_saved(edits)

@@ -92,7 +92,7 @@ class Chapter:
         if self.original == self.text:
             return self.splice(edits)
         ends = _LINE_END.findall(self.original)
-        saved = []
+        saved: list[str] = []
         for position, text in self._parts(edits, 0, None):
             first = self.line_of(position) - 1
             for number, line in enumerate(text.split("\n")):

@@ -34,10 +34,7 @@ class Row:
 
 
 ELEMENT = "closing tag"
-FLAVOURS = {
-    "mdx": r"(?m)^import [^\n]{1,200} from ['\"]@(?:theme|site|docusaurus)/",
-    "annotated": r"annotate\b",
-}
+FLAVOURS = {"mdx": r"(?m)^import [^\n]{1,200} from ['\"]@(?:theme|site|docusaurus)/", "annotated": r"annotate\b"}
 PROSE_FENCE = re.compile(
     r" *(?:`{3,}+|~{3,}+) *(?:admonish\b[^\n]*|\{(?:figure|tab-set|grid|epigraph|margin)\}[^\n]*"
     r"|\{(?:admonition|attention|caution|danger|dropdown|error|hint|important|note|seealso|sidebar|tab-item"
@@ -159,9 +156,7 @@ ROWS = (
 
 def flavours_of(name: str, text: str) -> tuple[str, ...]:
     return tuple(
-        flavour
-        for flavour, sign in FLAVOURS.items()
-        if name.lower().endswith(f".{flavour}") or re.search(sign, text)
+        flavour for flavour, sign in FLAVOURS.items() if name.lower().endswith(f".{flavour}") or re.search(sign, text)
     )
 
 

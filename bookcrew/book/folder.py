@@ -81,28 +81,18 @@ def read_book(sources: Sequence[Path], include: Sequence[str] = (), exclude: Seq
         if not source.exists():
             raise UsageError(f"{source}: no such file or folder.")
         if source.is_file() and not is_chapter(source.name):
-            raise UsageError(
-                f"{source} is not a chapter: expected {', '.join(CHAPTER_SUFFIXES)} or a folder."
-            )
-        files = (
-            _walk(source.resolve(), "", [source.resolve()], book)
-            if source.is_dir()
-            else [(source.name, source)]
-        )
+            raise UsageError(f"{source} is not a chapter: expected {', '.join(CHAPTER_SUFFIXES)} or a folder.")
+        files = _walk(source.resolve(), "", [source.resolve()], book) if source.is_dir() else [(source.name, source)]
         for name, path in files:
             if book.paths.setdefault(name, path) != path:
                 raise UsageError(f"{book.paths[name]} and {path} would both be written as {name}.")
             if len(book.paths) > MAX_FILES:
                 raise UsageError(f"{source} holds more than the limit of {MAX_FILES:,} files.")
     names = natsorted(filter(is_chapter, book.paths), alg=ns.PATH | ns.IGNORECASE)
-    chosen = (matches(include, names) if include else set(names)) - (
-        matches(exclude, names) if exclude else set()
-    )
+    chosen = (matches(include, names) if include else set(names)) - (matches(exclude, names) if exclude else set())
     _require_sound(book, names, chosen, ", ".join(map(str, sources)))
     for name in names:
-        (book.chapters if name in chosen else book.left_out).append(
-            Chapter(name, read_text(book.paths[name]))
-        )
+        (book.chapters if name in chosen else book.left_out).append(Chapter(name, read_text(book.paths[name])))
     for source in filter(Path.is_file, sources):
         _add_files_it_uses(book, source)
     return book
@@ -149,9 +139,7 @@ def _walk(folder: Path, prefix: str, trail: list[Path], book: Book) -> Iterator[
 
 
 def _is_inside(path: Path, root: Path) -> bool:
-    return path.is_relative_to(root) and not any(
-        part.startswith(".") for part in path.relative_to(root).parts
-    )
+    return path.is_relative_to(root) and not any(part.startswith(".") for part in path.relative_to(root).parts)
 
 
 def _add_files_it_uses(book: Book, source: Path) -> None:

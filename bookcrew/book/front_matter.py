@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 from bookcrew.book.dialects import FRONT_MATTER_PROSE
 
-_BLOCK = re.compile(
-    r"\s*+(?P<fence>---|\+\+\+)[ \t]*+\n(?P<body>(?s:.*?))^(?:(?P=fence)|\.\.\.)[ \t]*+$", re.M
-)
+_BLOCK = re.compile(r"\s*+(?P<fence>---|\+\+\+)[ \t]*+\n(?P<body>(?s:.*?))^(?:(?P=fence)|\.\.\.)[ \t]*+$", re.M)
 _TOML_STRING = re.compile(r"""^(\w++) *+= *+("(?!"")(?:[^"\\\n]|\\.)*+"|'(?!'')[^'\n]*+')""", re.M)
 _LOOKS_LIKE_A_KEY = re.compile(r"\s*+[\w-]++:")
 
@@ -43,9 +41,7 @@ def _yaml_values(body: str) -> list[Value] | None:
     values = []
     for key, node in root.value:
         start, end = node.start_mark.index, node.end_mark.index
-        is_plain_string = (
-            node.tag.endswith(":str") and start > key.start_mark.index and body[start] not in "&!"
-        )
+        is_plain_string = node.tag.endswith(":str") and start > key.start_mark.index and body[start] not in "&!"
         if str(key.value).lower() in FRONT_MATTER_PROSE and is_plain_string:
             values.append(Value(node.value, start, start + len(body[start:end].rstrip())))
     return values

@@ -37,9 +37,7 @@ def tag_piece(source: str, start: int, end: int) -> Piece:
     return Piece(start, end, "close" if tag["slash"] else "open", f"tag {name.lower()}")
 
 
-def complete(
-    source: str, start: int, end: int, pieces: list[Piece], flavours: tuple[str, ...]
-) -> list[Piece]:
+def complete(source: str, start: int, end: int, pieces: list[Piece], flavours: tuple[str, ...]) -> list[Piece]:
     """Adds to the parser's pieces the dialect syntax and the escapes that it takes for text."""
     flat = _flatten(source[start:end], pieces, start)
     table = dialects.table(flavours, dialects.PAIR, dialects.ATOM)
@@ -47,9 +45,7 @@ def complete(
     flat = _flatten(flat, added, start)
     for row, signs, pattern in table.rows if table.sign.search(flat) else ():
         if any(sign in flat for sign in signs):
-            found = [
-                piece for match in pattern.finditer(flat) for piece in _pieces_of(row, match, source, start)
-            ]
+            found = [piece for match in pattern.finditer(flat) for piece in _pieces_of(row, match, source, start)]
             flat = _flatten(flat, found, start)
             added += found
     added += (_literal(match, start) for match in _LITERAL.finditer(flat))
@@ -69,12 +65,9 @@ def outermost(pieces: list[Piece]) -> list[Piece]:
 
 
 def _flatten(text: str, pieces: list[Piece], offset: int) -> str:
-    parts, position = [], 0
+    parts, position = list[str](), 0
     for piece in pieces:
-        parts += (
-            text[position : piece.start - offset],
-            _STAND_INS.get(piece.kind, "\0") * (piece.end - piece.start),
-        )
+        parts += (text[position : piece.start - offset], _STAND_INS.get(piece.kind, "\0") * (piece.end - piece.start))
         position = piece.end - offset
     return "".join(parts) + text[position:]
 
@@ -125,9 +118,7 @@ def _pair_up(pieces: list[Piece]) -> None:
             piece.role = "atom"
 
 
-def stretches(
-    source: str, start: int, end: int, pieces: list[Piece]
-) -> Iterator[tuple[int, int, list[Piece]]]:
+def stretches(source: str, start: int, end: int, pieces: list[Piece]) -> Iterator[tuple[int, int, list[Piece]]]:
     """The parts between cuts, without the space, line breaks and trailing attributes around them."""
     inside: list[Piece] = []
     for cut in [*pieces, Piece(end, end, "cut", "")]:
@@ -162,8 +153,7 @@ def _is_trailer(pieces: list[Piece]) -> bool:
 def segment_of(source: str, start: int, end: int, pieces: list[Piece], kind: str) -> Segment:
     pieces = _glued(source, pieces)
     between = [
-        source[a:b]
-        for a, b in zip([start, *(p.end for p in pieces)], [*map(_by_start, pieces), end], strict=True)
+        source[a:b] for a, b in zip([start, *(p.end for p in pieces)], [*map(_by_start, pieces), end], strict=True)
     ]
     plain = set("".join(between)) if any(piece.role == "spelling" for piece in pieces) else set()
     has_tagged_emphasis = not _emphasis_is_simple(pieces)

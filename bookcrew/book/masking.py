@@ -54,7 +54,7 @@ def mask(text: str, flavours: tuple[str, ...]) -> tuple[str, list[Mask]]:
 
 
 def hide(view: str, masks: Iterable[Mask], offset: int = 0) -> str:
-    parts, position = [], 0
+    parts, position = list[str](), 0
     for hidden in masks:
         parts += view[position : hidden.start - offset], hidden.filler
         position = hidden.end - offset

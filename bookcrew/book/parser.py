@@ -40,6 +40,7 @@ def parse(text: str, labels: Collection[str] = (), offset: int = 0) -> list[Even
         broken_link_callback=lambda link: ("", "") if link["reference"].casefold() in labels else None,
     )
     events = []
+    detail: Any
     for event, extent in found:
         edge = ""
         name, detail = (event, None) if type(event) is str else event.popitem()
@@ -55,9 +56,7 @@ def definitions(text: str) -> dict[str, Definition]:
     found = pyromark.reference_definitions(text, options=_OPTIONS) if "]:" in text else {}
     characters = _character_offsets(text if found else "")
     return {
-        label.casefold(): Definition(
-            link["dest"], characters[link["span"]["start"]], characters[link["span"]["end"]]
-        )
+        label.casefold(): Definition(link["dest"], characters[link["span"]["start"]], characters[link["span"]["end"]])
         for label, link in found.items()
     }
 

@@ -13,18 +13,10 @@ from bookcrew.errors import UsageError
 
 _NOTATION = re.compile(rf"({PLACEHOLDER.pattern}|\*+)")
 # Text that no dialect reads as syntax needs no parse.
-_PLAIN = re.compile(
-    r"(?!import |export |\w{1,9}[.)](?: |$))\w(?:[^\0-\x1f!#$%&*+:<=>@\[-`{-~]|[:!%](?![!-~]))*+"
-)
+_PLAIN = re.compile(r"(?!import |export |\w{1,9}[.)](?: |$))\w(?:[^\0-\x1f!#$%&*+:<=>@\[-`{-~]|[:!%](?![!-~]))*+")
 _SYNTAX = re.compile(r"[*_\[\]#|<>&$~^{}=+@!%]|:(?=\S)|^[-:/(;]|^(?:import|export)\b|(?<=\d)[.)](?= |$)")
 _ALWAYS_ESCAPED = {"cell": "\\|", "title": '\\"[]', "metadata": ""}
-_FRAMES = {
-    "paragraph": "{}",
-    "cell": "|{}|\n|-|",
-    "html": "<p>{}</p>",
-    "inline": "</p>{}",
-    "heading": "{}\n===",
-}
+_FRAMES = {"paragraph": "{}", "cell": "|{}|\n|-|", "html": "<p>{}</p>", "inline": "</p>{}", "heading": "{}\n==="}
 _AFTER_ADDRESS = re.compile(r"""[.,:;!?)*_~"']*+(?=\S)""")
 
 
@@ -50,11 +42,9 @@ def _restore(segment: Segment, translation: str) -> str:
     if not translation:
         raise Unfit("the translation is empty")
     translation = translation.replace("`", "")  # the source's code is behind placeholders
-    if not (
-        segment.marks or segment.stars or segment.spellings or "www." in translation or '"' in translation
-    ):
-        if _PLAIN.fullmatch(translation):
-            return translation
+    has_markup = segment.marks or segment.stars or segment.spellings or "www." in translation or '"' in translation
+    if not has_markup and _PLAIN.fullmatch(translation):
+        return translation
     expected = _shape(segment, _write(segment, _parts(segment, segment.text)))
     unwanted = ("tag", "address") if "[" in segment.text else ("tag", "address", "link")
     for escaped, spaced in ((False, False), (True, False), (True, True)):
@@ -229,20 +219,14 @@ def _cure_emphasis(parts: list[_Part]) -> None:
         before, after = neighbour(first, -1, "open"), neighbour(last, 1, "close")
         delimiter = parts[first].text
         is_nested = any(
-            is_delimiter(i, role)
-            for i in (first - 1, first + 1, last - 1, last + 1)
-            for role in ("open", "close")
+            is_delimiter(i, role) for i in (first - 1, first + 1, last - 1, last + 1) for role in ("open", "close")
         )
         is_nested |= "*" in (parts[first + 1].text[0], parts[last - 1].text[-1])
         if (_is_word(before) or _is_word(after)) and not is_nested:
             delimiter = delimiter.replace("_", "*")
         needs_room = delimiter[0] == "_"
-        pad_before = _is_word(before) and (
-            needs_room or is_nested or not _is_word(neighbour(first, 1, "open"))
-        )
-        pad_after = _is_word(after) and (
-            needs_room or is_nested or not _is_word(neighbour(last, -1, "close"))
-        )
+        pad_before = _is_word(before) and (needs_room or is_nested or not _is_word(neighbour(first, 1, "open")))
+        pad_after = _is_word(after) and (needs_room or is_nested or not _is_word(neighbour(last, -1, "close")))
         pad_before = (pad_before and not is_delimiter(first - 1, "open")) or is_delimiter(first - 1, "close")
         pad_after = pad_after and not is_delimiter(last + 1, "close")
         cured[first], cured[last] = " " * pad_before + delimiter, delimiter + " " * pad_after

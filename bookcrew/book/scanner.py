@@ -138,12 +138,12 @@ class _Scanner:
 
     def _walk_html(self, view: str, offset: int, lines: list[Event], masks: list[Mask]) -> None:
         """With its tags hidden, an HTML block is read like any other text."""
-        start, position, parts = lines[0].start, lines[0].start, []
+        start, position, parts = lines[0].start, lines[0].start, list[str]()
         for line in lines:
             parts += " " * (line.start - position), view[line.start - offset : line.end - offset]
             position = line.end
         block = masking.without_indentation("".join(parts))
-        tags = []
+        tags: list[Mask] = []
         for tag in _ANY_TAG.finditer(block):
             # A lone tag is what makes this an HTML block, so it has to keep its line.
             is_alone = tag.start() < len(parts[1]) and not parts[1][tag.end() :].strip() and not tags
@@ -253,6 +253,4 @@ class _Scanner:
 
     def _note_html_targets(self, start: int, end: int) -> None:
         for found in _HTML_TARGET.finditer(self.text, start, end):
-            self.found.targets.append(
-                Target("link" if found["link"] else "image", found["url"], found.start("url"))
-            )
+            self.found.targets.append(Target("link" if found["link"] else "image", found["url"], found.start("url")))

@@ -79,12 +79,8 @@ def parts_of(segment: Segment, largest: int) -> list[Segment]:
     """A paragraph too long for one call, cut at sentences. Each part numbers its own placeholders."""
     texts = [segment.text]
     for breaks in _BREAKS:
-        texts = [
-            piece
-            for text in texts
-            for piece in (_cut(text, breaks) if count_tokens(text) > largest else [text])
-        ]
-    parts, stars = [], list(reversed(segment.stars))
+        texts = [piece for text in texts for piece in (_cut(text, breaks) if count_tokens(text) > largest else [text])]
+    parts, stars = list[Segment](), list(reversed(segment.stars))
     for start, end in _groups(list(map(count_tokens, texts)), largest // 2):
         text = "".join(texts[start:end]).strip()
         numbers = _numbers_in(text)
@@ -92,9 +88,7 @@ def parts_of(segment: Segment, largest: int) -> list[Segment]:
         text = _renumbered(text, {number: index for index, number in enumerate(numbers, 1)})
         own_stars = tuple(stars.pop() for _ in re.findall(r"\*+[^*]+\*+", text) if stars)
         key = digest(segment.key, largest, len(parts))
-        parts.append(
-            dataclasses.replace(segment, kind="inline", text=text, marks=marks, stars=own_stars, key=key)
-        )
+        parts.append(dataclasses.replace(segment, kind="inline", text=text, marks=marks, stars=own_stars, key=key))
     return parts
 
 

@@ -22,9 +22,7 @@ _WORD = re.compile(rf"[^\W\d_{UNSPACED}]+")
 _DENSE = re.compile(f"[{UNSPACED}{HANGUL}]")
 _QUOTED = re.compile(r'"[^"]*+"|“[^“”]*+”|「[^「」]*+」|《[^《》]*+》|„[^„“]*+“|«[^«»]*+»')
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b|arXiv|\bdoi\b")
-_AUTHORS = re.compile(
-    r"\W{0,3}(?:[A-Z][\w’'-]*+[.,]{0,2} (?:(?:and|&|van|de|von) )?){1,8}(?:et al\b|[A-Z]\.|[“\"(])"
-)
+_AUTHORS = re.compile(r"\W{0,3}(?:[A-Z][\w’'-]*+[.,]{0,2} (?:(?:and|&|van|de|von) )?){1,8}(?:et al\b|[A-Z]\.|[“\"(])")
 _LOOP = re.compile(r"(.{1,30}?)\1{7}")
 _CHATTER = re.compile(
     r"(?i)^\W{0,3}(?:(?:好的|当然)[，,！!].{0,12}(?:翻译|译文)|(?:以下|下面|这)是.{0,12}(?:翻译|译文)|(?:翻译|译文)(?:如下|结果)?[:：]"
@@ -33,7 +31,8 @@ _CHATTER = re.compile(
 )
 _REFUSAL = re.compile(
     r"(?i)^\W{0,3}(?:很?抱歉|对不起|我(?:无法|不能)(?:翻译|协助|帮助|提供|处理|完成|回答)|作为一个?\s?(?:AI|人工智能)"
-    r"|申し訳|죄송|(?:i(?:'m| am) )?sorry|i can(?:not|'t|’t) (?:help|assist|translate)|es tut mir leid|désolé|lo siento)"
+    r"|申し訳|죄송|(?:i(?:'m| am) )?sorry|i can(?:not|'t|’t) (?:help|assist|translate)"
+    r"|es tut mir leid|désolé|lo siento)"
 )
 _ABOUT_TRANSLATING = re.compile(r"(?i)transl|übersetz|tradu|[译譯訳]|번역|перев|let me know|tell me")
 _ABOUT_REFUSING = re.compile(
@@ -77,17 +76,11 @@ def findings_in(segment: Segment, translation: str, terms: Counter[Term], target
         return []
     found = [finding for term in terms if (finding := _term_finding(term, prose))]
     if source == prose and _could_be_translated(rest, target):
-        found.append(
-            Finding(kind="unchanged", severity="minor", note="it came back unchanged: is it a name?")
-        )
+        found.append(Finding(kind="unchanged", severity="minor", note="it came back unchanged: is it a name?"))
     elif _echoed_share(rest, prose, target) > 0.25 and _is_a_sentence(rest, target):
-        found.append(
-            Finding(kind="unchanged", severity="major", note="part of it is still in the source language")
-        )
+        found.append(Finding(kind="unchanged", severity="major", note="part of it is still in the source language"))
     if numbers := missing_numbers(source, prose):
-        found.append(
-            Finding(kind="number", severity="major", note=f"{', '.join(numbers[:5])} changed or missing")
-        )
+        found.append(Finding(kind="number", severity="major", note=f"{', '.join(numbers[:5])} changed or missing"))
     before, after = weighted_length(source), weighted_length(prose)
     if before >= 80 and not 0.55 * before < after < 2 * before:
         note = f"it is much {'shorter' if after < before else 'longer'} than the source"
@@ -112,9 +105,7 @@ def _term_finding(term: Term, prose: str) -> Finding | None:
         note = f"{term.source} should be {term.target}"
     else:
         return None
-    return Finding(
-        kind="term", severity="major" if term.is_binding else "minor", note=note, subject=term.source
-    )
+    return Finding(kind="term", severity="major" if term.is_binding else "minor", note=note, subject=term.source)
 
 
 def _without_kept_terms(source: str, terms: Collection[Term]) -> str:
@@ -165,9 +156,7 @@ def _is_a_sentence(source: str, target: Language) -> bool:
     is_ordinary = target.script != "Latn" or sum(rank < _ORDINARY for rank in ranks) >= 0.4 * len(ranks)
     is_joined = len(plain) >= 3 and min(ranks) < _COMMON
     is_closed = (
-        len(words) >= 2
-        and source.rstrip().endswith((".", "!", "?"))
-        and min(ranks, default=_ORDINARY) < _ORDINARY
+        len(words) >= 2 and source.rstrip().endswith((".", "!", "?")) and min(ranks, default=_ORDINARY) < _ORDINARY
     )
     return is_ordinary and (is_joined or is_closed or len(plain) >= 12)
 
@@ -192,9 +181,7 @@ def _is_in_another_script(source: str, translation: str, target: Language) -> bo
         return False
     old = {*_WORD.findall(source.lower()), *_DENSE.findall(source)}
     new = "".join(
-        part
-        for part in re.findall(f"{_WORD.pattern}|{_DENSE.pattern}", translation.lower())
-        if part not in old
+        part for part in re.findall(f"{_WORD.pattern}|{_DENSE.pattern}", translation.lower()) if part not in old
     )
     foreign = weighted_length("".join(_letters(target, False).findall(new)))
     return foreign >= 12 and foreign > 3 * own

@@ -72,9 +72,7 @@ class Desk:
         if not entry:
             return "it is new or changed, and not translated yet"
         terms = self.matcher.find(prose_of(segment.text)) if self._has_binding_terms else ()
-        changed = [
-            term.source for term in terms if term.is_binding and entry.terms.get(term.source) != term.rule
-        ]
+        changed = [term.source for term in terms if term.is_binding and entry.terms.get(term.source) != term.rule]
         return f"the glossary changed for {', '.join(changed)}" if changed else ""
 
     def pending(self) -> list[Segment]:
@@ -101,9 +99,7 @@ class Desk:
 
     def planned_batches(self) -> list[list[Passage]]:
         """An interrupted run's batches are kept, less what is done."""
-        passages = {
-            passage.segment.key: passage for segment in self.pending() for passage in self._passages(segment)
-        }
+        passages = {passage.segment.key: passage for segment in self.pending() for passage in self._passages(segment)}
         kept = [[passages.pop(key) for key in keys if key in passages] for keys in self.plan.batches]
         return [*filter(None, kept), *self._grouped(list(passages.values()))]
 
@@ -144,9 +140,7 @@ class Desk:
         return self._paper("drafts", passages) if passages else None
 
     def passages_at(self, *stages: Stage) -> list[Passage]:
-        return [
-            Passage(id=self.ids[key], segment=self.work[key], entry=entry) for key, entry in self._at(*stages)
-        ]
+        return [Passage(id=self.ids[key], segment=self.work[key], entry=entry) for key, entry in self._at(*stages)]
 
     def summary(self) -> managing.Summary:
         return managing.summarise(self.passages_at("draft", "checked"))
@@ -156,9 +150,7 @@ class Desk:
         for passage in self.passages_at("draft", "checked"):
             entry, findings = self.memory[passage.segment.key], managing.to_revise(passage, summary, decision)
             goes_back = findings and entry.revisions < MOST_REVISIONS and not self._is_long(passage.segment)
-            entries.append(
-                entry.changed(stage="returned", findings=findings) if goes_back else settled(entry)
-            )
+            entries.append(entry.changed(stage="returned", findings=findings) if goes_back else settled(entry))
         self.memory.add(entries)
 
     def revision_papers(self) -> list[Paper]:
@@ -167,10 +159,7 @@ class Desk:
             doubts = "; ".join(finding.note for finding in entry.findings)
             remark = f"your draft was: {entry.target}\nThe proofreader doubts: {doubts}. Change only what is wrong."
             passages.append(self._passage(self.work[key], entry=entry, remarks=[remark]))
-        return [
-            self._paper(f"revision-{number}", batch)
-            for number, batch in enumerate(self._grouped(passages), 1)
-        ]
+        return [self._paper(f"revision-{number}", batch) for number, batch in enumerate(self._grouped(passages), 1)]
 
     def keep_unrevised(self) -> None:
         """A revision that failed leaves the draft as it was."""
@@ -186,11 +175,7 @@ class Desk:
             shutil.rmtree(self.workspace / "work/papers", ignore_errors=True)
 
     def _at(self, *stages: Stage) -> list[tuple[str, Entry]]:
-        return [
-            (key, self.memory[key])
-            for key in self.work
-            if key in self.memory and self.memory[key].stage in stages
-        ]
+        return [(key, self.memory[key]) for key in self.work if key in self.memory and self.memory[key].stage in stages]
 
     @cached_property
     def _largest(self) -> int:
@@ -208,11 +193,7 @@ class Desk:
             return
         rules = {term.source: term.rule for term in terms if term.is_binding}
         self.memory.add(
-            [
-                entries[0].changed(
-                    key=segment.key, source=segment.text, target=target, terms=rules, stage="draft"
-                )
-            ]
+            [entries[0].changed(key=segment.key, source=segment.text, target=target, terms=rules, stage="draft")]
         )
 
     def _passages(self, segment: Segment) -> list[Passage]:
@@ -224,16 +205,12 @@ class Desk:
                 f"{as_notation(segment, correction.text)}\nKeep the editor's wording wherever it still applies."
             )
         elif entry and self.why_stale(segment):
-            remarks.append(
-                f"it was translated as: {entry.target}\nNow {self.why_stale(segment)}. Change only that."
-            )
+            remarks.append(f"it was translated as: {entry.target}\nNow {self.why_stale(segment)}. Change only that.")
         whole = self._passage(segment, remarks=remarks, starts_from=correction.name if correction else "")
         if not self._is_long(segment):
             return [whole]
         return [
-            whole.model_copy(
-                update={"id": f"{whole.id}.{number}", "segment": part, "remarks": [], "is_part": True}
-            )
+            whole.model_copy(update={"id": f"{whole.id}.{number}", "segment": part, "remarks": [], "is_part": True})
             for number, part in enumerate(batches.parts_of(segment, self._largest), 1)
             if part.key not in self.memory
         ]
@@ -243,19 +220,10 @@ class Desk:
     ) -> Passage:
         name = self.ids[segment.key]
         before = self._numbered(name, -1)
-        text = (
-            prose_of(before.text).replace("\ufffc", "…")
-            if name != "s1" and before.file == segment.file
-            else ""
-        )
+        text = prose_of(before.text).replace("\ufffc", "…") if name != "s1" and before.file == segment.file else ""
         preceding = text if len(text) <= _PRECEDING else "…" + text[-_PRECEDING:]
         return Passage(
-            id=name,
-            segment=segment,
-            preceding=preceding,
-            entry=entry,
-            remarks=remarks,
-            starts_from=starts_from,
+            id=name, segment=segment, preceding=preceding, entry=entry, remarks=remarks, starts_from=starts_from
         )
 
     def _grouped(self, passages: list[Passage]) -> list[list[Passage]]:

@@ -46,9 +46,7 @@ def spending(calls: list[Call]) -> dict[str, Any]:
     )
 
 
-def planned_call(
-    agent: str, prices: Prices, input_tokens: int, output_tokens: int, cached_tokens: int = 0
-) -> Call:
+def planned_call(agent: str, prices: Prices, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> Call:
     return Call(
         agent=agent,
         task=f"{agent.lower()}-10",
@@ -72,9 +70,7 @@ def orchestration(desk: Desk, context: dict[str, Any], prices: Prices) -> Estima
     calls: list[Call] = []
 
     def plan(agent: str, request: Request, output_tokens: int | None = None) -> Call:
-        calls.append(
-            planned_call(agent, prices, request.input_tokens, output_tokens or request.expected_tokens)
-        )
+        calls.append(planned_call(agent, prices, request.input_tokens, output_tokens or request.expected_tokens))
         managing.log_call(context["call_log"], calls[-1], keep_all=job.textbook)
         managing.note(context["file_index"], f"{calls[-1].task} succeeded: translations.jsonl", job.textbook)
         return calls[-1]
@@ -89,14 +85,9 @@ def orchestration(desk: Desk, context: dict[str, Any], prices: Prices) -> Estima
     by_chapter: Counter[str] = Counter()
     passages = desk.passages_at("draft", "done") if job.review_all else desk.passages_at("draft")
     for batch in desk.planned_batches():
-        call, size = (
-            plan("Translation", translation_request(job, batch, desk.matcher)),
-            sum(p.size for p in batch),
-        )
+        call, size = (plan("Translation", translation_request(job, batch, desk.matcher)), sum(p.size for p in batch))
         for passage in batch:
-            by_chapter[passage.segment.file] += round(
-                (call.input_tokens + call.output_tokens) * passage.size / size
-            )
+            by_chapter[passage.segment.file] += round((call.input_tokens + call.output_tokens) * passage.size / size)
         passages += batch
 
     drafts = [
@@ -108,9 +99,7 @@ def orchestration(desk: Desk, context: dict[str, Any], prices: Prices) -> Estima
     if drafts:
         plan("Manager", managing.decision_request(context, managing.summarise(passages)))
     largest = totals(calls).context_peak
-    overflow = (
-        f"on a prompt of {largest:,} tokens" if job.textbook and largest > window_of(job, prices) else ""
-    )
+    overflow = f"on a prompt of {largest:,} tokens" if job.textbook and largest > window_of(job, prices) else ""
     peak = count_tokens(managing.as_json(context))
     return _estimate(calls, by_chapter, peak, overflow) | {"manager_context_peak": peak}
 

@@ -114,9 +114,7 @@ def read_decision(content: dict[str, Any]) -> Decision | None:
 
 def to_revise(passage: Passage, summary: Summary, decision: Decision | None) -> list[Finding]:
     """A major finding that the Manager could not rule on goes back too."""
-    findings = (
-        [finding for finding in passage.entry.findings if finding.by == "model"] if passage.entry else []
-    )
+    findings = [finding for finding in passage.entry.findings if finding.by == "model"] if passage.entry else []
     if decision is None or not any(row.startswith(f"{passage.id} ") for row in summary.rows):
         findings = [finding for finding in findings if finding.severity == "major"]
     elif passage.id not in decision.revise:

@@ -117,9 +117,7 @@ def proofreading_request(job: Job, window: Sequence[Draft], matcher: Matcher) ->
         blocks = "\n".join(f"{draft.passage.id} {draft.entry.target}" for draft in window)
     else:
         material = "Each block below is the id of a segment with its source, then its translation."
-        blocks = "\n\n".join(
-            f"{draft.passage.id} {draft.entry.source}\n{draft.entry.target}" for draft in window
-        )
+        blocks = "\n\n".join(f"{draft.passage.id} {draft.entry.source}\n{draft.entry.target}" for draft in window)
     lines = [prompt("proofreading", direction=direction(job), material=material)]
     lines += [f"Style guide:\n{job.style_guide}"] if job.style_guide else []
     lines += term_lines([draft.passage for draft in window], matcher)
@@ -133,10 +131,7 @@ def read_verdict(content: dict[str, Any]) -> Verdict | None:
     found = []
     for issue in (issue for issue in issues if isinstance(issue, dict)):
         # Kind and severity reach the Manager, so they are never the model's own words.
-        kind, is_minor = (
-            str(issue.get("kind")).lower(),
-            str(issue.get("severity")).lower() in ("minor", "low"),
-        )
+        kind, is_minor = (str(issue.get("kind")).lower(), str(issue.get("severity")).lower() in ("minor", "low"))
         severity: Literal["major", "minor"] = "minor" if is_minor else "major"
         note = one_line(str(issue.get("note") or kind))[:400]
         finding = Finding(kind=kind if kind in KINDS else "other", severity=severity, note=note, by="model")
@@ -148,9 +143,7 @@ def segment_id(value: object) -> str:
     return "s" + str(value).strip("<>sS ")
 
 
-def conclude(
-    drafts: Sequence[Draft], windows: Sequence[Sequence[Draft]], verdicts: Sequence[Verdict | None]
-) -> Round:
+def conclude(drafts: Sequence[Draft], windows: Sequence[Sequence[Draft]], verdicts: Sequence[Verdict | None]) -> Round:
     """Adds the model's findings to the drafts. An unreadable reply is "not reviewed", never "no issues"."""
     rejected, read, unread = 0, list[Draft](), 0
     for window, verdict in zip(windows, verdicts, strict=True):

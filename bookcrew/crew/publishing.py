@@ -62,10 +62,7 @@ class Press:
         kept = self.edition.copy({name: text for name, text in copies.items() if name not in self.book.paths})
         self.desk.tidy()
         message = "the output has its own version of this file, which is left alone"
-        return [
-            *self._problems(),
-            *(Problem(level="notice", file=name, line=1, message=message) for name in kept),
-        ]
+        return [*self._problems(), *(Problem(level="notice", file=name, line=1, message=message) for name in kept)]
 
     def inspect(self) -> Outcome:
         """Writes nothing."""
@@ -75,11 +72,7 @@ class Press:
         message = "the output is missing or behind its source; a run will write it without a model"
         return Outcome(
             problems
-            + [
-                Problem(level="stale", file=name, line=1, message=message)
-                for name in behind
-                if name not in explained
-            ]
+            + [Problem(level="stale", file=name, line=1, message=message) for name in behind if name not in explained]
         )
 
     def wordings(self, chapter: Chapter) -> dict[Segment, str]:
@@ -97,22 +90,15 @@ class Press:
                     self._reject(segment, str(unfit))
         for edit in breaking(chapter, list(translated)):
             self._reject(translated.pop(edit), "it would change the chapter's structure")
-        self._wordings[chapter.name] = {
-            segment: edit.text for edit, segment in translated.items()
-        } | corrected
+        self._wordings[chapter.name] = {segment: edit.text for edit, segment in translated.items()} | corrected
         return self._wordings[chapter.name]
 
     def edits(self, chapter: Chapter) -> list[Edit]:
         wordings = self.wordings(chapter).items()
-        return [
-            *self._anchors(chapter),
-            *(Edit(segment.start, segment.end, text) for segment, text in wordings),
-        ]
+        return [*self._anchors(chapter), *(Edit(segment.start, segment.end, text) for segment, text in wordings)]
 
     def text_of(self, chapter: Chapter) -> str:
-        return links.relinked(
-            chapter, chapter.as_saved(self.edits(chapter)), self.book.names, self.job.suffix
-        )
+        return links.relinked(chapter, chapter.as_saved(self.edits(chapter)), self.book.names, self.job.suffix)
 
     def _reject(self, segment: Segment, reason: str) -> None:
         self.desk.memory.pop(segment.key, None)
@@ -181,27 +167,16 @@ class Press:
         for chapter in self.book.chapters:
             if reason := self.edition.blocked.get(chapter.name):
                 yield Problem(
-                    level="defect",
-                    file=chapter.name,
-                    line=1,
-                    message=f"{self.edition.path(chapter.name)}: {reason}",
+                    level="defect", file=chapter.name, line=1, message=f"{self.edition.path(chapter.name)}: {reason}"
                 )
                 continue
             for position in chapter.structure.unsupported:
-                message = (
-                    "a grid table cannot be translated; write it as a pipe table, or mark it bookcrew:off"
-                )
-                yield Problem(
-                    level="defect", file=chapter.name, line=chapter.line_of(position), message=message
-                )
+                message = "a grid table cannot be translated; write it as a pipe table, or mark it bookcrew:off"
+                yield Problem(level="defect", file=chapter.name, line=chapter.line_of(position), message=message)
             for segment in chapter.segments:
                 for level, message in self._troubles(segment):
                     yield Problem(
-                        level=level,
-                        file=segment.file,
-                        line=segment.line,
-                        message=message,
-                        segment=segment.key,
+                        level=level, file=segment.file, line=segment.line, message=message, segment=segment.key
                     )
         for layout in self.edition.orphans:
             if (path := self.edition.path(layout.chapter)).exists():
@@ -214,9 +189,7 @@ class Press:
                     message=f"{message}; {reason}" if reason else message,
                 )
 
-    def _troubles(
-        self, segment: Segment
-    ) -> Iterator[tuple[Literal["defect", "stale", "finding", "closed"], str]]:
+    def _troubles(self, segment: Segment) -> Iterator[tuple[Literal["defect", "stale", "finding", "closed"], str]]:
         desk = self.desk
         entry = desk.memory.get(segment.key)
         if correction := self.edition.correction_for(segment):

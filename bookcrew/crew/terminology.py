@@ -31,16 +31,12 @@ def candidates_in(job: Job, prose: Prose, glossary: Glossary) -> list[Candidate]
     return [] if job.textbook else mine(prose.texts, known)
 
 
-def glossary_requests(
-    job: Job, prose: Prose, candidates: Sequence[Candidate], glossary: Glossary
-) -> list[Request]:
+def glossary_requests(job: Job, prose: Prose, candidates: Sequence[Candidate], glossary: Glossary) -> list[Request]:
     if job.textbook:
         brief = prompt("glossary", direction=direction(job), material="Below is its full text.")
         return [Request(chat(brief, "\n\n".join(prose.texts)), 50 * _TOKENS_PER_TERM, headroom=4)]
     material = "Each line below is a candidate | a place where it occurs."
-    return _requests(
-        job, prompt("glossary", direction=direction(job), material=material), candidates, glossary
-    )
+    return _requests(job, prompt("glossary", direction=direction(job), material=material), candidates, glossary)
 
 
 def clash_requests(job: Job, new: Sequence[Term], glossary: Glossary) -> list[Request]:
@@ -51,13 +47,9 @@ def clash_requests(job: Job, new: Sequence[Term], glossary: Glossary) -> list[Re
     clashes = [
         Candidate(term.source, f"{term.target} also renders: {', '.join(others[:4])}")
         for term in sorted(new, key=lambda term: term.target)
-        if (
-            others := [other for other in sharing[term.target.casefold()] if stem(other) != stem(term.source)]
-        )
+        if (others := [other for other in sharing[term.target.casefold()] if stem(other) != stem(term.source)])
     ]
-    return _requests(
-        job, prompt("glossary_clash", direction=direction(job)), clashes, glossary, _MOST_IN_A_CALL
-    )
+    return _requests(job, prompt("glossary_clash", direction=direction(job)), clashes, glossary, _MOST_IN_A_CALL)
 
 
 def _requests(
@@ -82,18 +74,12 @@ def read_glossary(content: dict[str, Any]) -> list[Term] | None:
     for entry in (entry for entry in entries if isinstance(entry, dict)):
         values = (entry.get(name) for name in ("source", "target", "pos", "context"))
         source, target, pos, context = (one_line(value) if isinstance(value, str) else "" for value in values)
-        if (
-            0 < len(source) <= _LONGEST
-            and 0 < len(target) <= _LONGEST
-            and not set("<>`*→") & set(source + target)
-        ):
+        if 0 < len(source) <= _LONGEST and 0 < len(target) <= _LONGEST and not set("<>`*→") & set(source + target):
             terms.append(Term(source=source, target=target, pos=pos[:20], context=context[:_LONGEST].strip()))
     return terms if terms or not entries else None
 
 
-def credible(
-    proposed: Iterable[Term], prose: Prose, candidates: Sequence[Candidate], glossary: Glossary
-) -> list[Term]:
+def credible(proposed: Iterable[Term], prose: Prose, candidates: Sequence[Candidate], glossary: Glossary) -> list[Term]:
     """One entry for each term that was asked about, or really occurs, and is not settled already."""
     asked = {stem(candidate.term): candidate.term for candidate in candidates}
     distinct = {

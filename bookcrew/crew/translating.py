@@ -35,9 +35,7 @@ def direction(job: Job) -> str:
 
 
 def guide(job: Job) -> str:
-    house_style = (
-        f"\nThe publisher's style guide takes precedence:\n{job.style_guide}" if job.style_guide else ""
-    )
+    house_style = f"\nThe publisher's style guide takes precedence:\n{job.style_guide}" if job.style_guide else ""
     return prompt("guide", target=job.target.name) + house_style
 
 
@@ -46,9 +44,7 @@ def chat(brief: str, text: str) -> list[Message]:
 
 
 def term_lines(passages: Sequence[Passage], matcher: Matcher) -> list[str]:
-    terms = dict.fromkeys(
-        term for passage in passages for term in matcher.find(prose_of(passage.segment.text))
-    )
+    terms = dict.fromkeys(term for passage in passages for term in matcher.find(prose_of(passage.segment.text)))
     return ["Terms:", *(term.line for term in terms)] if terms else []
 
 
@@ -82,9 +78,7 @@ def read_translations(
             reading.faults[index] = defect
     unchanged = [index for index, text in reading.texts.items() if text == passages[index].segment.text]
     if checks.UNTRANSLATED in reading.faults.values() and len(unchanged) > len(reading.texts) / 2:
-        reading.faults |= dict.fromkeys(
-            unchanged, checks.UNTRANSLATED
-        )  # an echo, so even its names are suspect
+        reading.faults |= dict.fromkeys(unchanged, checks.UNTRANSLATED)  # an echo, so even its names are suspect
     entries = []
     for index in sorted(reading.texts.keys() - reading.faults.keys()):
         notes = {term: wording for about, term, wording in reading.notes if about in (index, None)}
@@ -92,9 +86,7 @@ def read_translations(
     return entries, [(passages[index], reason) for index, reason in sorted(reading.faults.items())]
 
 
-def _entry(
-    job: Job, passage: Passage, matcher: Matcher, text: str, notes: dict[str, str], model: str
-) -> Entry:
+def _entry(job: Job, passage: Passage, matcher: Matcher, text: str, notes: dict[str, str], model: str) -> Entry:
     segment, old = passage.segment, passage.entry
     prose = prose_of(segment.text)
     terms = matcher.find(prose)
@@ -115,9 +107,7 @@ def _entry(
     )
     if not old or old.stage != "returned":
         return entry
-    before, after = (
-        checks.findings_in(segment, version, terms, job.target) for version in (old.target, text)
-    )
+    before, after = (checks.findings_in(segment, version, terms, job.target) for version in (old.target, text))
     if len(after) > len(before):
         return settled(old)  # a revision that checks worse is discarded
     raised = sorted({*old.raised, *(finding.name for finding in old.findings if finding.by == "check")})
@@ -131,9 +121,7 @@ def _entry(
 
 def settled(entry: Entry) -> Entry:
     """The checks' findings can be found again; the model's are kept."""
-    return entry.changed(
-        stage="done", findings=[finding for finding in entry.findings if finding.by == "model"]
-    )
+    return entry.changed(stage="done", findings=[finding for finding in entry.findings if finding.by == "model"])
 
 
 def smaller_batches(failures: Failures, attempt: int) -> list[list[Passage]]:
@@ -144,13 +132,7 @@ def smaller_batches(failures: Failures, attempt: int) -> list[list[Passage]]:
         else passage
         for passage, reason in failures
     ]
-    size = (
-        1
-        if attempt >= FIRST_BARE_ATTEMPT
-        else _FEW
-        if attempt > 1
-        else max(_FEW, math.ceil(len(passages) / 2))
-    )
+    size = 1 if attempt >= FIRST_BARE_ATTEMPT else _FEW if attempt > 1 else max(_FEW, math.ceil(len(passages) / 2))
     return [passages[start : start + size] for start in range(0, len(passages), size)]
 
 
@@ -175,5 +157,6 @@ class Fitness:
         if self.failed_alone >= 30 and self.failed_alone > 15 * self.translated and failures:
             raise ModelNotUpToIt(
                 f"{model} is not up to this translation: {self.failed_alone} attempts at a single segment failed, "
-                f"and {self.translated} segments came through (the last failure: {failures[0][1]}). Try a stronger model."
+                f"and {self.translated} segments came through (the last failure: {failures[0][1]}). "
+                "Try a stronger model."
             )

@@ -39,11 +39,7 @@ def read_bare(reply: str, is_whole: bool) -> Reading:
         return Reading(faults={0: "it holds tags that the source does not have"})
     if not is_whole or not text:
         return Reading(faults={0: "the reply was empty" if is_whole else "the reply was cut off"})
-    return (
-        Reading(faults={0: "the reply is more than one paragraph"})
-        if "\n" in text
-        else Reading({0: one_line(text)})
-    )
+    return Reading(faults={0: "the reply is more than one paragraph"}) if "\n" in text else Reading({0: one_line(text)})
 
 
 def read_framed(reply: str, sources: Sequence[str], is_whole: bool) -> Reading:
@@ -113,9 +109,7 @@ def _misplaced(texts: dict[int, str], sources: Sequence[str], is_whole: bool) ->
     for index in sorted(texts):
         if index + 1 < len(sources) and (may_be_renumbered or index + 1 not in texts):
             is_followed = not is_whole and index >= max(texts)
-            if not is_followed and weighted_length(texts[index]) > ratio * (
-                sizes[index] + sizes[index + 1] / 2
-            ):
+            if not is_followed and weighted_length(texts[index]) > ratio * (sizes[index] + sizes[index + 1] / 2):
                 suspects = [later for later in texts if later >= index] if may_be_renumbered else [index]
                 faults |= dict.fromkeys(suspects, "it may be merged with its neighbour")
                 if may_be_renumbered:

@@ -62,9 +62,7 @@ class Arm:
         edits = {chapter.name: press.edits(chapter) for chapter in self.book.chapters}
         units = [
             unit.chapter.splice(
-                (e for e in edits[unit.chapter.name] if unit.start <= e.start < unit.end),
-                unit.start,
-                unit.end,
+                (e for e in edits[unit.chapter.name] if unit.start <= e.start < unit.end), unit.start, unit.end
             )
             for unit in self.source_units
         ]
@@ -94,9 +92,7 @@ class Arm:
     def _deliver(self, units: list[str], problems: list[Problem], stopped: str) -> None:
         names = (links.renamed(chapter.name, self.suffix) for chapter in self.book.chapters)
         files = {name: file_sha256(self.folder / name) for name in names if (self.folder / name).is_file()}
-        Delivery(units=units, problems=problems, stopped=stopped, files=files).save(
-            self.folder / "units.json"
-        )
+        Delivery(units=units, problems=problems, stopped=stopped, files=files).save(self.folder / "units.json")
 
     @property
     def suffix(self) -> str:
@@ -143,9 +139,7 @@ class Arm:
             "main_context_peak": trace.manager_context_peak if trace else spent.context_peak,
             "kinds_of_agent": len(agents),
             "by_agent": {
-                agent: totals([call for call in self.calls if call.agent == agent]).model_dump(
-                    exclude={"seconds"}
-                )
+                agent: totals([call for call in self.calls if call.agent == agent]).model_dump(exclude={"seconds"})
                 for agent in agents
             },
             "units": len(self.source_units),

@@ -108,9 +108,7 @@ class Campaign:
 
     def runs_of(self, book: Book) -> list[dict[str, Arm]]:
         folders = [self.folder, *(self.folder / f"repeat_{n}" for n in range(2, self.programme.repeats + 1))]
-        return [
-            {name: Arm(folder / name, book, self.setup) for name in self.programme.arms} for folder in folders
-        ]
+        return [{name: Arm(folder / name, book, self.setup) for name in self.programme.arms} for folder in folders]
 
     @cached_property
     def cases(self) -> dict[str, list[Case]]:

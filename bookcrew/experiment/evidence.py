@@ -27,14 +27,9 @@ def evidence_of(campaign: Campaign, measure: Measures) -> dict[str, Any]:
         for run in campaign.runs
     ]
     calls = {
-        arm.folder.relative_to(campaign.folder).as_posix(): arm.calls
-        for run in campaign.runs
-        for arm in run.values()
+        arm.folder.relative_to(campaign.folder).as_posix(): arm.calls for run in campaign.runs for arm in run.values()
     }
-    calls |= {
-        f"judges/{judge.name}": Ledger(campaign.bench(judge) / "calls.jsonl").calls
-        for judge in programme.judges
-    }
+    calls |= {f"judges/{judge.name}": Ledger(campaign.bench(judge) / "calls.jsonl").calls for judge in programme.judges}
     translators = {call.model for call in calls["orchestration"]} | {campaign.setup.model}
     evidence = {
         "settings": campaign.setup.model_dump(exclude={"format"})
@@ -53,10 +48,7 @@ def evidence_of(campaign: Campaign, measure: Measures) -> dict[str, Any]:
         },
         "bootstrap": {"seed": SEED, "resamples": RESAMPLES},
         **_quality(campaign),
-        "calls": {
-            name: [call.model_dump(exclude={"request", "reply"}) for call in own]
-            for name, own in calls.items()
-        },
+        "calls": {name: [call.model_dump(exclude={"request", "reply"}) for call in own] for name, own in calls.items()},
         "hashes": _hashes(campaign.folder),
     }
     if (folder := campaign.folder / "reference").exists():
@@ -69,9 +61,7 @@ def evidence_of(campaign: Campaign, measure: Measures) -> dict[str, Any]:
 def record(folder: Path, evidence: dict[str, Any]) -> None:
     save_json(folder / FILE, evidence)
     failed = [name for name, reasons in evidence["gates"].items() if reasons]
-    Latest(status=evidence["status"], folder=folder.name, failed_gates=failed).save(
-        folder.parent / "latest.json"
-    )
+    Latest(status=evidence["status"], folder=folder.name, failed_gates=failed).save(folder.parent / "latest.json")
 
 
 def verify(folder: Path, measure: Measures) -> tuple[dict[str, Any], list[str]]:
@@ -92,10 +82,7 @@ def verify(folder: Path, measure: Measures) -> tuple[dict[str, Any], list[str]]:
     except (UsageError, OSError, KeyError) as damage:
         return stored, [f"the evidence cannot be computed again: {damage}"]
     computed["hashes"] = {name: found for name, found in hashes.items() if name in (listed or ())} or hashes
-    for evidence in (
-        stored,
-        computed,
-    ):  # a newer sacrebleu must give the same scores, under its own signature
+    for evidence in (stored, computed):  # a newer sacrebleu must give the same scores, under its own signature
         evidence.get("chrf", {}).pop("signature", None)
     return stored, [f"{path} does not follow from the files" for path in _differences(stored, computed, FILE)]
 
@@ -114,9 +101,7 @@ def _book(campaign: Campaign) -> dict[str, Any]:
         "chapters": len(structures),
         "bytes": sum(len(chapter.text.encode()) for chapter in campaign.book.chapters),
         "images": sum(target.kind == "image" for found in structures for target in found.targets),
-        "code_blocks": sum(
-            block.startswith("Start CodeBlock") for found in structures for block in found.blocks
-        ),
+        "code_blocks": sum(block.startswith("Start CodeBlock") for found in structures for block in found.blocks),
         "segments": len(campaign.book.segments),
         "units": len(campaign.runs[0]["orchestration"].source_units),
         "sha256": campaign.programme.sources,

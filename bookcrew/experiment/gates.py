@@ -63,21 +63,15 @@ def _manager_saw_text(arm: Arm) -> bool:
     workspace = Workspace(arm.folder)
     notes = journal_of(workspace).read()
     seen = {part for note in notes for part in (note.prompt or as_json(note.context)).split('"')}
-    stretches = {
-        part[start : start + _QUOTATION] for part in seen for start in range(len(part) - _QUOTATION + 1)
-    }
+    stretches = {part[start : start + _QUOTATION] for part in seen for start in range(len(part) - _QUOTATION + 1)}
     texts = (prose_of(text) for entry in workspace.memory.values() for text in (entry.source, entry.target))
     return any(
-        text[start : start + _QUOTATION] in stretches
-        for text in texts
-        for start in range(len(text) - _QUOTATION + 1)
+        text[start : start + _QUOTATION] in stretches for text in texts for start in range(len(text) - _QUOTATION + 1)
     )
 
 
 def _altered(campaign: Campaign) -> Iterator[str]:
-    recorded = {
-        campaign.folder / "source" / name: found for name, found in campaign.programme.sources.items()
-    }
+    recorded = {campaign.folder / "source" / name: found for name, found in campaign.programme.sources.items()}
     for arm in (arm for run in campaign.runs for arm in run.values()):
         recorded |= {arm.folder / name: found for name, found in arm.delivery.files.items()}
     for path, expected in recorded.items():

@@ -61,9 +61,7 @@ class Case:
     @property
     def name(self) -> str:
         """It holds a hash of the texts, so a verdict never outlives the translation that it judged."""
-        return (
-            f"{self.repeat}/{self.unit}/{'/'.join(self.arms)}/{digest(self.request.messages[-1]['content'])}"
-        )
+        return f"{self.repeat}/{self.unit}/{'/'.join(self.arms)}/{digest(self.request.messages[-1]['content'])}"
 
 
 def cases_between(repeat: int, first: Arm, second: Arm) -> Iterator[Case]:
@@ -88,9 +86,7 @@ def blinded(unit: Unit, text: str) -> str:
     """Without what would give an arm away: added anchors, line wrapping, and the space that cures emphasis."""
     chapter = Chapter(unit.chapter.name, links.ANCHOR.sub("", text).strip(), unit.chapter.flavours)
     runs = (run for run in chapter.structure.segments if run.kind != "metadata")
-    return chapter.splice(
-        Edit(run.start, run.end, _evened(chapter.text[run.start : run.end])) for run in runs
-    )
+    return chapter.splice(Edit(run.start, run.end, _evened(chapter.text[run.start : run.end])) for run in runs)
 
 
 def _evened(prose: str) -> str:
@@ -99,20 +95,14 @@ def _evened(prose: str) -> str:
         lambda wrap: joiner(prose[: wrap.start()][-1:], prose[wrap.end() : wrap.end() + 1]),
         prose,
     )
-    prose = re.sub(
-        r"(?<=[^\x00-\x7f]\*\*) (?=[^\x00-\x7f])|(?<=[^\x00-\x7f]) (?=\*\*[^\x00-\x7f])", "", prose
-    )
+    prose = re.sub(r"(?<=[^\x00-\x7f]\*\*) (?=[^\x00-\x7f])|(?<=[^\x00-\x7f]) (?=\*\*[^\x00-\x7f])", "", prose)
     return re.sub(r"(?<!\w)_([^_]++)_(?!\w)", r"*\1*", prose)
 
 
 def read_verdict(content: dict[str, Any]) -> Verdict | None:
     try:
-        scores = {
-            label: {name: float(content[label][name]["score"]) for name in DIMENSIONS} for label in "XY"
-        }
-        evidence = {
-            label: {name: str(content[label][name]["evidence"]) for name in DIMENSIONS} for label in "XY"
-        }
+        scores = {label: {name: float(content[label][name]["score"]) for name in DIMENSIONS} for label in "XY"}
+        evidence = {label: {name: str(content[label][name]["evidence"]) for name in DIMENSIONS} for label in "XY"}
         preferred = {"X": "X", "Y": "Y", "TIE": "tie"}[content["preferred"].strip().upper()]
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         return None

@@ -7,18 +7,8 @@ from bookcrew.files import file_sha256, sha256, write_atomically
 
 DESCRIPTION = "two chapters, 26 units, doubao-seed-1.6-flash"
 RESULTS = {
-    "orchestration": {
-        "main_context_peak": 4_618,
-        "total_tokens": 203_277,
-        "seconds": 270.8,
-        "quality": 4.654,
-    },
-    "single_agent": {
-        "main_context_peak": 94_355,
-        "total_tokens": 1_317_808,
-        "seconds": 254.1,
-        "quality": 4.481,
-    },
+    "orchestration": {"main_context_peak": 4_618, "total_tokens": 203_277, "seconds": 270.8, "quality": 4.654},
+    "single_agent": {"main_context_peak": 94_355, "total_tokens": 1_317_808, "seconds": 254.1, "quality": 4.481},
 }
 
 COMMIT = "4a8df464a59fe65198c9a50a2ea848772dfc9698"
@@ -43,9 +33,7 @@ def campaign_book(mirror: str | None) -> list[Path]:
             url = f"{(mirror or URL).rstrip('/')}/{path.name}"
             content = httpx2.get(url, follow_redirects=True, timeout=30).raise_for_status().content
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            raise UsageError(
-                f"{path.name} could not be downloaded ({type(error).__name__}). {advice}"
-            ) from None
+            raise UsageError(f"{path.name} could not be downloaded ({type(error).__name__}). {advice}") from None
         if sha256(content) != CHAPTERS[path.name]:
             raise UsageError(f"The downloaded {path.name} does not have the expected hash. {advice}")
         write_atomically(path, content)

@@ -29,18 +29,14 @@ def rulings(cases: Sequence[Case], verdicts: Mapping[str, Verdict]) -> list[Ruli
             heard = [(dict(zip(case.arms, "XY", strict=True)), verdicts[case.name]) for case in pair]
             scores = {
                 arm: {
-                    name: fmean(verdict.scores[labels[arm]][name] for labels, verdict in heard)
-                    for name in DIMENSIONS
+                    name: fmean(verdict.scores[labels[arm]][name] for labels, verdict in heard) for name in DIMENSIONS
                 }
                 for arm in pair[0].arms
             }
             one, other = (
-                next((arm for arm in labels if labels[arm] == verdict.preferred), "tie")
-                for labels, verdict in heard
+                next((arm for arm in labels if labels[arm] == verdict.preferred), "tie") for labels, verdict in heard
             )
-            found.append(
-                Ruling(pair[0].repeat, pair[0].unit, scores, one if one == other else "tie", one != other)
-            )
+            found.append(Ruling(pair[0].repeat, pair[0].unit, scores, one if one == other else "tie", one != other))
     return found
 
 
@@ -53,14 +49,11 @@ def compare(arms: tuple[str, str], judged: Sequence[Ruling], expected: int) -> d
 
     def per_unit(arm: str, names: Sequence[str]) -> list[float]:
         return [
-            fmean(ruling.scores[arm][name] for ruling in unit for name in names)
-            for _, unit in sorted(by_unit.items())
+            fmean(ruling.scores[arm][name] for ruling in unit for name in names) for _, unit in sorted(by_unit.items())
         ]
 
     def difference(names: Sequence[str]) -> dict[str, Any]:
-        return bootstrap(
-            [one - other for one, other in zip(*(per_unit(arm, names) for arm in arms), strict=True)]
-        )
+        return bootstrap([one - other for one, other in zip(*(per_unit(arm, names) for arm in arms), strict=True)])
 
     first, second = arms
     winners = Counter(
@@ -96,7 +89,5 @@ def panel(
     """All judges together, and each singly."""
     ruled = {name: rulings(cases, verdicts) for name, verdicts in judges.items()}
     together = compare(arms, [ruling for own in ruled.values() for ruling in own], units * len(judges))
-    singly = {
-        name: dict(together) if len(judges) == 1 else compare(arms, own, units) for name, own in ruled.items()
-    }
+    singly = {name: dict(together) if len(judges) == 1 else compare(arms, own, units) for name, own in ruled.items()}
     return {**together, "judges": singly}

@@ -18,9 +18,7 @@ def reference_chapters(folder: Path, book: Book, suffix: str) -> dict[str, str]:
     if find_spec("sacrebleu") is None:
         raise UsageError('--reference needs sacrebleu: in the checkout, run pip install ".[reference]".')
     texts = {chapter.name: chapter.text for chapter in read_book([folder]).chapters}
-    found = {
-        name: texts.get(name) or texts.get(links.renamed(name, suffix), "") for name in sorted(book.names)
-    }
+    found = {name: texts.get(name) or texts.get(links.renamed(name, suffix), "") for name in sorted(book.names)}
     if not any(found.values()):
         raise UsageError(f"{folder} has no chapter named like one of the book's.")
     return {name: text for name, text in found.items() if text}

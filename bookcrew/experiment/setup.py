@@ -40,11 +40,7 @@ class Setup(Document):
         now, then = self.model_dump(), saved.model_dump()
         return [
             f"the {name.replace('_', ' ')}"
-            + (
-                ""
-                if name in ("source", "house_terms", "style_guide")
-                else f" (then {then[name]}, now {now[name]})"
-            )
+            + ("" if name in ("source", "house_terms", "style_guide") else f" (then {then[name]}, now {now[name]})")
             for name in now
             if now[name] != then[name]
         ]
@@ -86,13 +82,9 @@ def claim(folder: Path, setup: Setup, outputs: tuple[str, ...], fresh: bool) -> 
     saved = saved_setup(folder)
     present = [path for pattern in outputs for path in folder.glob(pattern)]
     if present and not saved:
-        raise UsageError(
-            f"{present[0]} is not from a Bookcrew experiment, and is left alone. Choose another folder."
-        )
+        raise UsageError(f"{present[0]} is not from a Bookcrew experiment, and is left alone. Choose another folder.")
     if saved and setup.is_rehearsal and not saved.is_rehearsal:
-        raise UsageError(
-            f"{folder} holds a real run, which a rehearsal never overwrites. Choose another folder."
-        )
+        raise UsageError(f"{folder} holds a real run, which a rehearsal never overwrites. Choose another folder.")
     differences = setup.differences(saved) if saved else []
     if saved and (fresh or saved.is_rehearsal or (differences and not _has_paid_for_a_call(folder))):
         for path in present:

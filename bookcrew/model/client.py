@@ -63,9 +63,7 @@ class Client:
         call = self.ledger.replay(name)
         if call is None:
             require_key(endpoint)
-            blank = Call(
-                agent=agent, task=task, provider=endpoint.provider.name, model=endpoint.model, outcome=""
-            )
+            blank = Call(agent=agent, task=task, provider=endpoint.provider.name, model=endpoint.model, outcome="")
             call = await self._ask_until_answered(blank, name, request, as_json)
         if call.outcome == "cut_prompt":
             raise ContextOverflow(
@@ -98,9 +96,7 @@ class Client:
         retrying = AsyncRetrying(
             retry=retry_if_exception(lambda error: isinstance(error, Failure) and error.kind in ATTEMPTS),
             stop=self._has_tried_enough,
-            wait=lambda state: (
-                0 if _failure_of(state).kind in ("rate_limit", "parameter") else BACKOFF(state)
-            ),
+            wait=lambda state: 0 if _failure_of(state).kind in ("rate_limit", "parameter") else BACKOFF(state),
             reraise=True,
         )
         try:
@@ -121,9 +117,7 @@ class Client:
         most = ATTEMPTS_AT_A_SILENT_ADDRESS if is_silent else ATTEMPTS[failure.kind]
         return state.attempt_number >= most or (failure.retry_after or 0) > LONGEST_PAUSE
 
-    async def _send(
-        self, blank: Call, name: str, request: Request, as_json: bool, state: RetryCallState
-    ) -> Call:
+    async def _send(self, blank: Call, name: str, request: Request, as_json: bool, state: RetryCallState) -> Call:
         connection = self.connection
         async with connection.gate.slot():
             cap = self._cap_that_fits(request)

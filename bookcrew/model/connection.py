@@ -13,7 +13,7 @@ from bookcrew.model.limits import Budget, Gate
 from bookcrew.model.prices import Prices
 from bookcrew.model.providers import PROVIDERS, Endpoint
 from bookcrew.model.responses import Completion, Failure, read_response
-from bookcrew.model.tokens import Message
+from bookcrew.model.tokens import Message, count_tokens
 
 if TYPE_CHECKING:
     import httpx2
@@ -37,9 +37,7 @@ class Connection:
     refused: set[str] = field(default_factory=set)  # parameters never to send again
     successes: int = 0
 
-    def request(
-        self, messages: Sequence[Message], cap: int, as_json: bool, is_conversation: bool
-    ) -> dict[str, Any]:
+    def request(self, messages: Sequence[Message], cap: int, as_json: bool, is_conversation: bool) -> dict[str, Any]:
         provider = self.endpoint.provider
         cap_name = next((name for name in (provider.cap, *_CAPS) if name not in self.refused), provider.cap)
         options = {
@@ -59,9 +57,7 @@ class Connection:
     def drop_refused_parameter(self, request: dict[str, Any], failure: Failure) -> bool:
         options = [name for name in request if name not in ("model", "messages")]
         named = [name for name in options if re.search(rf"\b{name}\b", failure.message)]
-        hinted = [
-            name for name in options if re.search(_OTHER_WORDS_FOR.get(name, name), failure.message, re.I)
-        ]
+        hinted = [name for name in options if re.search(_OTHER_WORDS_FOR.get(name, name), failure.message, re.I)]
         self.refused.update(named or hinted)
         return bool(named or hinted)
 
@@ -103,7 +99,8 @@ class Connection:
             )
 
     def open(self) -> None:
-        _ = self.sdk
+        """Loads what the first call would otherwise have to wait for."""
+        _ = self.sdk, self.prices.context_window, count_tokens(" ")
 
     async def close(self) -> None:
         if "sdk" in vars(self):

@@ -66,7 +66,7 @@ class Gate:
             self._refused_since_growth, self._successes = False, 0
 
 
-@dataclass
+@dataclass(eq=False)
 class Charge:
     tokens: int = 0
     dollars: float = 0.0

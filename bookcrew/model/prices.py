@@ -33,10 +33,7 @@ class Prices:
         from genai_prices import Usage, calc_price
 
         usage = Usage(
-            input_tokens=input,
-            output_tokens=output,
-            cache_read_tokens=cached,
-            cache_write_tokens=cache_written,
+            input_tokens=input, output_tokens=output, cache_read_tokens=cached, cache_write_tokens=cache_written
         )
         try:
             return calc_price(usage, self.endpoint.model, provider_id=self.endpoint.provider.price_list)

@@ -82,9 +82,7 @@ class Endpoint:
         return not self.key and _provider_at(self.base_url) is not None
 
     def serving(self, model: str) -> "Endpoint":
-        needs_maker = (
-            self.provider.name == "openrouter" and "/" not in model and model.startswith(("gpt-", "o3", "o4"))
-        )
+        needs_maker = self.provider.name == "openrouter" and "/" not in model and model.startswith(("gpt-", "o3", "o4"))
         return replace(self, model=f"openai/{model}" if needs_maker else model)
 
     def __str__(self) -> str:
@@ -96,16 +94,12 @@ def environment() -> dict[str, str]:
     from dotenv import dotenv_values
 
     path = Path(".env")
-    saved = (
-        dotenv_values(stream=io.StringIO(read_text(path), None), interpolate=False) if path.is_file() else {}
-    )
+    saved = dotenv_values(stream=io.StringIO(read_text(path), None), interpolate=False) if path.is_file() else {}
     merged = {name.upper(): value or "" for name, value in saved.items()} | dict(os.environ)
     return {name: value.strip() for name, value in merged.items() if value.strip()}
 
 
-def choose_endpoint(
-    settings: Mapping[str, str], name: str = "", model: str = "", base_url: str = ""
-) -> Endpoint:
+def choose_endpoint(settings: Mapping[str, str], name: str = "", model: str = "", base_url: str = "") -> Endpoint:
     """A key goes only to its own provider, or to an address that the user paired with it."""
     name = name or _implied_provider(settings, base_url)
     provider, prefix = PROVIDERS[name], name.upper()

@@ -23,11 +23,7 @@ _FAILURES = (
         r"context_length_exceeded|maximum context length|exceeds the context window|exceed_context_size"
         r"|OutofContext|longer than the context length|too large for model|exceed max message tokens",
     ),
-    (
-        "content_filter",
-        (400, 403),
-        r"SensitiveContent|content_policy|content_filter|moderation|flagged|refusal",
-    ),
+    ("content_filter", (400, 403), r"SensitiveContent|content_policy|content_filter|moderation|flagged|refusal"),
     ("length", (400,), r"max_tokens or model output limit was reached"),
     ("unknown_model", (404,), ""),
     ("unknown_model", (400,), r"model_not_found|invalid_model|not a valid model|Model Not Exist"),

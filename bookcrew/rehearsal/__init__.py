@@ -18,6 +18,7 @@ from bookcrew.model.connection import Connection
 from bookcrew.model.prices import Prices
 from bookcrew.model.providers import WAYS_TO_GET_A_MODEL, Endpoint, Provider
 from bookcrew.model.tokens import Message
+from bookcrew.terms.glossary import stem
 
 NOTICE = "Rehearsal: no model was called. The translations are recorded, and the single agent's wording is scripted."
 ENDPOINT = Endpoint(
@@ -57,7 +58,9 @@ class Recording:
     def answer(self, messages: list[Message]) -> str:
         brief, text = messages[0]["content"], messages[-1]["content"]
         if brief.startswith("You are the Glossary Agent"):
-            return json.dumps({"glossary": self.glossary})
+            asked = {stem(line.partition(" | ")[0]) for line in text.split("\n")}
+            terms = [term for term in self.glossary if stem(term["source"]) in asked or " | " not in text]
+            return json.dumps({"glossary": terms}, ensure_ascii=False)
         if brief.startswith("You are the Proofreading Agent"):
             return json.dumps({"issues": [], "summary": "Recorded reply: no model read the text."})
         if brief.startswith("You are the Manager"):
@@ -77,9 +80,7 @@ def rehearsed(connection: Connection, book: Book, job: Job) -> Connection:
         message = {"role": "assistant", "content": recording.answer(json.loads(request.content)["messages"])}
         return httpx2.Response(200, json={"choices": [{"message": message, "finish_reason": "stop"}]})
 
-    return replace(
-        connection, endpoint=ENDPOINT, prices=Prices(ENDPOINT), transport=httpx2.MockTransport(serve)
-    )
+    return replace(connection, endpoint=ENDPOINT, prices=Prices(ENDPOINT), transport=httpx2.MockTransport(serve))
 
 
 def _blocks(markdown: str) -> list[str]:

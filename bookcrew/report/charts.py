@@ -12,9 +12,7 @@ _WIDTH, _HEIGHT = 720, 320
 def context_sizes(arms: Mapping[str, Arm]) -> dict[str, Sequence[int]]:
     crew = arms["orchestration"]
     single = (
-        [call.input_tokens for call in arms["single_agent"].calls if call.completed]
-        if "single_agent" in arms
-        else []
+        [call.input_tokens for call in arms["single_agent"].calls if call.completed] if "single_agent" in arms else []
     )
     workers = [call.input_tokens for call in crew.calls if call.completed and call.agent != "Manager"]
     sizes = zip(COLOURS, (single, workers, crew.trace.sizes if crew.trace else []), strict=True)
@@ -35,9 +33,7 @@ def context_chart(sizes: Mapping[str, Sequence[int]]) -> str:
     theme.tick_font_family = theme.axis_title_font_family = theme.legend_font_family = "system-ui, sans-serif"
     theme.legend_font_char_width, theme.axis_title_color = 7, "#57534e"
     chart = leather.Chart()
-    chart.add_x_axis(
-        name="Call", tick_formatter=lambda value, *_: f"{value:.0f}" if value == int(value) else ""
-    )
+    chart.add_x_axis(name="Call", tick_formatter=lambda value, *_: f"{value:.0f}" if value == int(value) else "")
     chart.add_y_axis(name="Tokens in context", tick_formatter=lambda value, *_: f"{value:,.0f}")
     for name, series in sizes.items():
         chart.add_line(list(enumerate(series, 1)), name=name, stroke_color=COLOURS[name], width=2.5)

@@ -47,11 +47,7 @@ def ratio(share: Mapping[str, Any]) -> str:
 def interval(estimate: Mapping[str, Any], sign: str = "") -> str:
     if estimate["mean"] is None:
         return "n/a"
-    bounds = (
-        " [{:{sign}.2f}, {:{sign}.2f}]".format(*estimate["interval"], sign=sign)
-        if estimate["interval"]
-        else ""
-    )
+    bounds = " [{:{sign}.2f}, {:{sign}.2f}]".format(*estimate["interval"], sign=sign) if estimate["interval"] else ""
     return f"{estimate['mean']:{sign}.2f}{bounds}"
 
 
@@ -119,7 +115,10 @@ def peak_ratio(results: Mapping[str, Any]) -> str:
     single = (results.get("single_agent") or {}).get("main_context_peak")
     if not manager or not single:
         return f"The Manager's context peaked at {manager:,} tokens."
-    return f"The single agent's context peaked at {single / manager:.1f} times the Manager's ({single:,} against {manager:,} tokens)."
+    return (
+        f"The single agent's context peaked at {single / manager:.1f} times the Manager's "
+        f"({single:,} against {manager:,} tokens)."
+    )
 
 
 def quality_sentence(quality: Mapping[str, Any]) -> str:
@@ -129,7 +128,8 @@ def quality_sentence(quality: Mapping[str, Any]) -> str:
     wins = quality["preference"]
     return titled(
         f"Blind quality: {quality['verdict']}. {first} minus {second}: {interval(quality['difference'], '+')} of 5. "
-        f"Units preferred: {wins[first]} to {wins[second]}, with {wins['tie']} ties and {quality['unscored']} unscored; "
+        f"Units preferred: {wins[first]} to {wins[second]}, with {wins['tie']} ties "
+        f"and {quality['unscored']} unscored; "
         f"{percent(quality['flip_rate'])} of verdicts changed with the order."
     )
 
@@ -145,16 +145,14 @@ def repeat_rows(arms: Mapping[str, Any]) -> list[list[str]]:
 
 def work_sentence(summary: Mapping[str, Any]) -> str:
     return (
-        f"Of {summary['segments']:,} segments, {summary['translated']:,} were translated ({summary['repaired']:,} of them "
-        f"repaired), {summary['reused']:,} reused, and {summary['corrected']:,} are your corrections "
-        f"({summary['adopted']:,} new)."
+        f"Segments: {summary['translated']:,} translated ({summary['repaired']:,} of them repaired), "
+        f"{summary['reused']:,} reused, {summary['corrected']:,} corrected by you ({summary['adopted']:,} new)."
     )
 
 
 def open_sentence(summary: Mapping[str, Any]) -> str:
-    read = (
-        f" The proofreading model read {summary['read']:,} of the new segments."
-        if summary["translated"]
-        else ""
+    read = f" The proofreading model read {summary['read']:,} of the new segments." if summary["translated"] else ""
+    return (
+        f"defects {summary['defects']:,}, findings {summary['findings']:,}, "
+        f"explained by the translator {summary['closed']:,}.{read}"
     )
-    return f"{summary['defects']:,} defects, {summary['findings']:,} findings, {summary['closed']:,} explained by the translator.{read}"

@@ -93,9 +93,7 @@ def _write(path: Path, template: str, **values: object) -> None:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     loader = FileSystemLoader(Path(__file__).with_name("templates"))
-    pages = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     write_atomically(path, pages.get_template(template).render(f=figures, version=__version__, **values))
 
 
@@ -103,9 +101,7 @@ def _lanes(arm: Arm) -> list[list[Any]]:
     """Calls in as few rows as keep them from overlapping."""
     lanes: list[list[Any]] = []
     for call in sorted(arm.calls, key=lambda call: call.started)[:_MOST_BARS]:
-        free = next(
-            (lane for lane in lanes if lane[-1].started + lane[-1].latency <= call.started + 0.002), None
-        )
+        free = next((lane for lane in lanes if lane[-1].started + lane[-1].latency <= call.started + 0.002), None)
         lanes.append([call]) if free is None else free.append(call)
     return lanes
 
@@ -119,12 +115,7 @@ def _side_by_side(arms: Mapping[str, Arm]) -> Iterator[dict[str, Any]]:
         is_aligned = len(set(map(len, blocks))) == 1
         rows = [_cells(row, matcher) for row in (zip(*blocks, strict=True) if is_aligned else [texts])]
         misses = [sum(len(row[column].misses) for row in rows) for column in range(1, len(texts))]
-        yield {
-            "number": index + 1,
-            "place": unit.place,
-            "rows": rows,
-            "misses": dict(zip(arms, misses, strict=True)),
-        }
+        yield {"number": index + 1, "place": unit.place, "rows": rows, "misses": dict(zip(arms, misses, strict=True))}
 
 
 def _blocks(markdown: str) -> list[str]:
@@ -143,9 +134,7 @@ def _cells(texts: Sequence[str], matcher: Matcher) -> list[Cell]:
         parts = [text]
         if wrong := {variant for term in terms for variant in term.forbidden if variant in text}:
             right = "|".join(re.escape(term.target) for term in terms)
-            parts = re.split(
-                f"(?!{right})({'|'.join(map(re.escape, sorted(wrong, key=len, reverse=True)))})", text
-            )
+            parts = re.split(f"(?!{right})({'|'.join(map(re.escape, sorted(wrong, key=len, reverse=True)))})", text)
         cells.append(Cell(parts, [term for term in terms if text and not uses(text, term)]))
     return cells
 
@@ -156,7 +145,5 @@ def _verdicts(campaign: Campaign) -> dict[int, list[Any]]:
         verdicts = verdicts_in(campaign.bench(judge))
         for case in campaign.cases["single_agent"]:
             if case.repeat == 1 and case.name in verdicts:
-                by_unit[case.unit].append(
-                    (judge.model, dict(zip("XY", case.arms, strict=True)), verdicts[case.name])
-                )
+                by_unit[case.unit].append((judge.model, dict(zip("XY", case.arms, strict=True)), verdicts[case.name]))
     return by_unit

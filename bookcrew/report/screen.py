@@ -39,9 +39,7 @@ class Screen(Watcher):
         if len(texts) > most:
             self.line(f"… and {len(texts) - most:,} more {rest}", style)
 
-    def table(
-        self, title: str, header: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1
-    ) -> None:
+    def table(self, title: str, header: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1) -> None:
         """The first `words` columns are text, and the rest figures."""
         table = Table(
             box=box.SIMPLE_HEAD if self.console.is_terminal else box.MARKDOWN, show_edge=False, pad_edge=False

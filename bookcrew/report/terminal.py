@@ -32,8 +32,7 @@ def show_warnings(screen: Screen, book: Book) -> None:
     screen.lines([f"Warning: {warning}" for warning in book.warnings], 10, "such links", "yellow")
     if missing := book.missing_images():
         screen.line(
-            f"Warning: images that the book refers to but does not have: {len(missing)}, first {missing[0]}",
-            "yellow",
+            f"Warning: images that the book refers to but does not have: {len(missing)}, first {missing[0]}", "yellow"
         )
 
 
@@ -50,10 +49,7 @@ def show_plan(screen: Screen, endpoint: Endpoint, plan: Sequence[str], house_ter
 def show_estimates(screen: Screen, arms: Mapping[str, Any], window: int) -> None:
     show_agents(screen, arms)
     chapters = list(dict.fromkeys(name for arm in arms.values() for name in arm["by_chapter"]))
-    rows = [
-        [name, *(count(arm["by_chapter"].get(name)) for arm in arms.values())]
-        for name in chapters[:MOST_ROWS]
-    ]
+    rows = [[name, *(count(arm["by_chapter"].get(name)) for arm in arms.values())] for name in chapters[:MOST_ROWS]]
     more = f" (the first {MOST_ROWS} of {len(chapters):,})" if len(chapters) > MOST_ROWS else ""
     screen.table(f"Translation tokens by chapter{more}", ["Chapter", *_titles(arms)], rows)
     kinds = (
@@ -68,11 +64,7 @@ def show_estimates(screen: Screen, arms: Mapping[str, Any], window: int) -> None
     )
     screen.line()
     for name, arm in arms.items():
-        growth = (
-            f"grows from {arm['growth'][0]:,} to {arm['growth'][-1]:,} tokens, and "
-            if arm.get("growth")
-            else ""
-        )
+        growth = f"grows from {arm['growth'][0]:,} to {arm['growth'][-1]:,} tokens, and " if arm.get("growth") else ""
         fate = (
             f"will overflow a window of {window:,} {arm['overflow']}"
             if arm["overflow"]
@@ -88,9 +80,7 @@ def show_agents(screen: Screen, arms: Mapping[str, Any]) -> None:
         for name, arm in arms.items()
         for agent, spent in arm["by_agent"].items()
     ]
-    screen.table(
-        "Calls and tokens", ["Arm", "Agent", "Calls", "Input", "Output", "Context peak"], rows, words=2
-    )
+    screen.table("Calls and tokens", ["Arm", "Agent", "Calls", "Input", "Output", "Context peak"], rows, words=2)
 
 
 def show_experiment(screen: Screen, results: Mapping[str, Any], crew: Arm) -> None:
@@ -98,9 +88,7 @@ def show_experiment(screen: Screen, results: Mapping[str, Any], crew: Arm) -> No
     show_agents(screen, arms)
     if estimated := sum(arm["estimated_calls"] for arm in arms.values()):
         screen.line(f"{estimated} calls came with no usage from a provider, and were counted by tiktoken.")
-    screen.line(
-        f"The Manager's own context peaked at {results['orchestration']['manager_context_peak']:,} tokens."
-    )
+    screen.line(f"The Manager's own context peaked at {results['orchestration']['manager_context_peak']:,} tokens.")
     screen.heading(f"Glossary: {len(crew.glossary)} terms")
     shown = "; ".join(f"{term.source} → {term.target}" for term in crew.glossary[:MOST_ROWS])
     screen.line(shown + "; …" * (len(crew.glossary) > MOST_ROWS))
@@ -108,9 +96,7 @@ def show_experiment(screen: Screen, results: Mapping[str, Any], crew: Arm) -> No
     for number, found in enumerate(crew.report.rounds, 1):
         screen.line(f"Round {number}: {found}")
         screen.lines(
-            [f"  {row.place}: {row.finding.kind}: {row.finding.note}" for row in found.findings],
-            5,
-            "findings",
+            [f"  {row.place}: {row.finding.kind}: {row.finding.note}" for row in found.findings], 5, "findings"
         )
     _show_terms(screen, arms)
     rows = [[row.label, *row.cells, ARM_TITLES.get(row.best, row.best)] for row in figures.core_rows(arms)]
@@ -138,9 +124,7 @@ def _show_terms(screen: Screen, arms: Mapping[str, Any]) -> None:
         for term, wanted in list(measures[0]["house"]["terms"].items())[:MOST_ROWS]
     ]
     if rows:
-        screen.table(
-            "House terms, adhered/occurred", ["Term", "Required", "Usual", *_titles(arms)], rows, words=3
-        )
+        screen.table("House terms, adhered/occurred", ["Term", "Required", "Usual", *_titles(arms)], rows, words=3)
 
 
 def show_shortfalls(screen: Screen, arms: Mapping[str, Arm]) -> None:
@@ -170,8 +154,7 @@ def show_campaign(screen: Screen, evidence: Mapping[str, Any], folder: Path) -> 
         screen.line(f"The judge {name} is the translating model. Name another with --judge-model.", "yellow")
     if chrf := evidence.get("chrf"):
         scores = ", ".join(
-            f"{ARM_TITLES[name]} {'n/a' if score is None else score}"
-            for name, score in chrf["scores"].items()
+            f"{ARM_TITLES[name]} {'n/a' if score is None else score}" for name, score in chrf["scores"].items()
         )
         screen.line(f"chrF: {scores} ({chrf['signature']})")
     show_gates(screen, evidence["gates"])
@@ -193,17 +176,15 @@ def show_translation(screen: Screen, summary: Mapping[str, Any], outcome: Outcom
         screen.line(outcome.stopped, "red")
     state = "complete" if outcome.is_whole else "NOT COMPLETE"
     screen.line(
-        f"{summary['language']}: {state}. {figures.work_sentence(summary)}",
-        "bold" if outcome.is_whole else "bold red",
+        f"{summary['language']}: {state}. {figures.work_sentence(summary)}", "bold" if outcome.is_whole else "bold red"
     )
     screen.line(f"Left open: {figures.open_sentence(summary)}")
     if summary["not_chosen"]:
-        screen.line(
-            f"Chapters left out by --include or --exclude, and not translated now: {summary['not_chosen']}."
-        )
+        screen.line(f"Chapters left out by --include or --exclude, and not translated now: {summary['not_chosen']}.")
     estimated = " (estimated, as the provider gave no usage)" if summary["estimated_calls"] else ""
     screen.line(
-        f"Cost: {money(summary['cost'])} for {summary['total_tokens']:,} tokens{estimated} in {summary['calls']:,} calls."
+        f"Cost: {money(summary['cost'])} for {summary['total_tokens']:,} tokens{estimated} "
+        f"in {summary['calls']:,} calls."
     )
     screen.line(f"Book: {summary['out_dir']}    Report: {summary['report']}")
 

@@ -58,7 +58,5 @@ def overridden(terms: Iterable[Term], stronger: Iterable[Term]) -> list[Term]:
     first = list(stronger)
     stems, sources = {stem(term.source) for term in first}, {term.source for term in first}
     return first + [
-        term
-        for term in terms
-        if term.source not in sources and (term.is_binding or stem(term.source) not in stems)
+        term for term in terms if term.source not in sources and (term.is_binding or stem(term.source) not in stems)
     ]

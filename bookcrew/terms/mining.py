@@ -41,9 +41,7 @@ def mine(texts: Sequence[str], known: Collection[str]) -> list[Candidate]:
     scores = _spaced_scores(texts) | _unspaced_scores(texts)
     seen = {stem(term) for term in known}
     whole = "\n".join(texts)
-    wanted = min(
-        240, max(24, round(math.sqrt(count_tokens(whole[:20_000]) * size / max(1, len(whole[:20_000]))) / 3))
-    )
+    wanted = min(240, max(24, round(math.sqrt(count_tokens(whole[:20_000]) * size / max(1, len(whole[:20_000]))) / 3)))
     candidates: list[Candidate] = []
     for term in sorted(scores, key=lambda term: (-scores[term], term)):
         if len(candidates) == wanted:
@@ -66,9 +64,7 @@ def _spaced_scores(texts: Sequence[str]) -> dict[str, float]:
             total += 1
             if word not in is_content:
                 lower = word.lower()
-                is_content[word] = (
-                    1 < len(word) < 40 and lower not in _FUNCTION_WORDS and rank_of(lower) > 1_150
-                )
+                is_content[word] = 1 < len(word) < 40 and lower not in _FUNCTION_WORDS and rank_of(lower) > 1_150
             if is_content[word]:
                 run = [*run[-2:], word]
                 for length in range(1, len(run) + 1):
@@ -88,9 +84,7 @@ def _spaced_scores(texts: Sequence[str]) -> dict[str, float]:
         if (not spelling.islower(), len(spelling)) < (not name.islower(), len(name)):
             names[key] = spelling
     frequent = {key: count for key, count in counts.items() if count >= FEWEST_USES}
-    independent = _apart_from_longer(
-        frequent, lambda key: [key.partition(" ")[2], stem(key.rpartition(" ")[0])]
-    )
+    independent = _apart_from_longer(frequent, lambda key: [key.partition(" ")[2], stem(key.rpartition(" ")[0])])
     scores = {}
     for key, count in independent.items():
         name = names[key]
@@ -104,9 +98,7 @@ def _spaced_scores(texts: Sequence[str]) -> dict[str, float]:
 
 
 def _unspaced_scores(texts: Sequence[str]) -> dict[str, float]:
-    runs = [
-        part for run in _UNSPACED_RUN.findall("\n".join(texts)[:500_000]) for part in _PARTICLE.split(run)
-    ]
+    runs = [part for run in _UNSPACED_RUN.findall("\n".join(texts)[:500_000]) for part in _PARTICLE.split(run)]
     counts = Counter(sequence for run in runs for sequence in _sequences(run))
     frequent = {sequence: count for sequence, count in counts.items() if count >= FEWEST_USES}
     independent = _apart_from_longer(frequent, lambda sequence: [sequence[1:], sequence[:-1]])
@@ -120,10 +112,7 @@ def _sequences(run: str) -> Iterator[str]:
 def _apart_from_longer(counts: dict[str, int], parts_of: Callable[[str], list[str]]) -> dict[str, int]:
     """Drops a sequence that hardly occurs outside one longer sequence."""
     swallowed = {
-        part
-        for key, count in counts.items()
-        for part in parts_of(key)
-        if count > 0.8 * counts.get(part, math.inf)
+        part for key, count in counts.items() for part in parts_of(key) if count > 0.8 * counts.get(part, math.inf)
     }
     return {key: count for key, count in counts.items() if key not in swallowed}
 

@@ -4,9 +4,9 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import regex
 
@@ -36,11 +36,16 @@ _ROWS_ABOVE_A_HEADER = 12
 Row = tuple[str, dict[str, str]]  # where it is, and its cells by column
 
 
-def read_terms(path: Path, target: Language, origin: Origin = "house") -> list[Term]:
+class Pair(NamedTuple):
+    source: Language | None
+    target: Language
+
+
+def read_terms(path: Path, pair: Pair, origin: Origin = "house") -> list[Term]:
     text = read_text(path)
     is_json = path.suffix.lower() == ".json" or text.lstrip().startswith(("{", '["', "[{", "[\n"))
     terms: dict[str, tuple[str, Term]] = {}
-    for place, cells in (_json_rows if is_json else _table_rows)(path, text, target):
+    for place, cells in (_json_rows if is_json else _table_rows)(path, text, pair):
         term = _term(f"{path}, {place}", cells, origin)
         first_place, first = terms.setdefault(term.source, (place, term))
         if first.target != term.target:
@@ -65,9 +70,7 @@ def sheet_of(terms: Iterable[Term]) -> bytes:
     for term in terms:
         cells = term.source, term.target, " | ".join(term.forbidden), "yes" * term.is_kept, term.context, ""
         # Some spreadsheets split at semicolons, so a formula could also start after one.
-        writer.writerow(
-            re.sub(r";(?=\s*[=+@-])", ";'", "'" * bool(_FORMULA.match(cell)) + cell) for cell in cells
-        )
+        writer.writerow(re.sub(r";(?=\s*[=+@-])", ";'", "'" * bool(_FORMULA.match(cell)) + cell) for cell in cells)
     return sheet.getvalue().encode("utf-8-sig")
 
 
@@ -89,9 +92,7 @@ def _term(place: str, cells: dict[str, str], origin: Origin) -> Term:
     variants = tuple(filter(None, map(str.strip, re.split("[|;,；，、]", forbidden))))
     if target in variants:
         raise UsageError(f"{place}: {target!r} is both the translation and forbidden.")
-    return Term(
-        source=source, target=target, forbidden=variants, context=note[:MAX_TERM_LENGTH], origin=origin
-    )
+    return Term(source=source, target=target, forbidden=variants, context=note[:MAX_TERM_LENGTH], origin=origin)
 
 
 def _unguarded(cell: str) -> str:
@@ -99,38 +100,54 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _column(title: str, target: Language) -> str:
+def _column(title: str) -> str | Language:
     name = re.sub(r"[\W_]+", "", re.sub(r"[(（].*", "", title.casefold()))
     short = re.sub(r"(?<=.)(?:terms?|text|variants?|language|术语|译名)$", "", name)
     for column, names in _HEADERS.items():
         if {name, short} & set(names.split("|")):
             return column
     spoken = (find_language(title) or find_language(short)) if 1 < len(title) < 30 else None
-    return "" if not spoken else "target" if spoken.code[:2] == target.code[:2] else "source"
+    return spoken or ""
 
 
-def _columns(titles: Sequence[str], target: Language) -> list[str]:
-    columns = [_column(title, target) for title in titles]
+def _columns(path: Path, titles: Sequence[str], pair: Pair) -> list[str]:
+    """A column may be headed by its role or by its language, and a sheet may hold more languages than two."""
+    found = list(map(_column, titles))
+    columns = [column if isinstance(column, str) else "" for column in found]
+    spoken = {column: index for index, column in enumerate(found) if isinstance(column, Language)}
+    if "target" not in columns and (own := _closest(pair.target, spoken)):
+        columns[spoken.pop(own)] = "target"
+    if "source" not in columns and "target" in columns and spoken:
+        own = _closest(pair.source, spoken) if pair.source else None
+        if not own and len(spoken) > 1:
+            raise UsageError(f"{path} has columns for several languages. Name the book's with --source-lang.")
+        columns[spoken[own or next(iter(spoken))]] = "source"
     return [column if column not in columns[:index] else "" for index, column in enumerate(columns)]
 
 
-def _table_rows(path: Path, text: str, target: Language) -> Iterator[Row]:
+def _closest(wanted: Language, among: Collection[Language]) -> Language | None:
+    related = (other for other in among if other.code.split("-")[0] == wanted.code.split("-")[0])
+    return wanted if wanted in among else next(related, None)
+
+
+def _table_rows(path: Path, text: str, pair: Pair) -> Iterator[Row]:
     rows = max((_split(path, text, delimiter) for delimiter in "\t,;|，"), key=_rows_with_two_cells)
     rows = [(line, cells) for line, cells in rows if not re.match(r"# |sep=|:?-{3,}:?$", "".join(cells[:1]))]
     for index, (_, cells) in enumerate(rows[:_ROWS_ABOVE_A_HEADER]):
-        columns = _columns(cells, target)
+        columns = _columns(path, cells, pair)
         if {"source", "target"} <= set(columns):
             rows = [row for row in rows[index + 1 :] if row[1] != cells]
             break
+        languages = {title for title in map(_column, cells) if isinstance(title, Language)}
+        if len(languages) > 1 and all(map(_column, filter(None, cells))):
+            raise UsageError(f"{path} has no column for {pair.target.name}.")
     else:
         while rows and sum(map(bool, rows[0][1])) < 2:  # a title
             rows.pop(0)
-        columns = _columns_without_a_header([cells for _, cells in rows], target)
+        columns = _columns_without_a_header([cells for _, cells in rows], pair.target)
     for line, cells in rows:
         if any(cells[len(columns) :]):
-            raise UsageError(
-                f"{path}, line {line}: more cells than columns. Quote a cell that holds a separator."
-            )
+            raise UsageError(f"{path}, line {line}: more cells than columns. Quote a cell that holds a separator.")
         yield f"line {line}", dict(zip(columns, cells, strict=False))
 
 
@@ -152,14 +169,12 @@ def _columns_without_a_header(rows: list[list[str]], target: Language) -> list[s
     width = max(map(len, rows), default=0)
     cells = ["".join(row[index] for row in rows if index < len(row)) for index in range(width)]
     skipped = next((index for index, column in enumerate(cells) if column and not column.isdigit()), 0)
-    shares = [
-        len(regex.findall(f"[{target.letters}]", column)) / (len(column) or 1) for column in cells[skipped:]
-    ]
+    shares = [len(regex.findall(f"[{target.letters}]", column)) / (len(column) or 1) for column in cells[skipped:]]
     order = ["target", "source"] if len(shares) > 1 and shares[0] > 0.5 > 0.05 > shares[1] else COLUMNS[:2]
     return [*[""] * skipped, *order, *COLUMNS[2:]]
 
 
-def _json_rows(path: Path, text: str, target: Language) -> Iterator[Row]:
+def _json_rows(path: Path, text: str, pair: Pair) -> Iterator[Row]:
     try:
         content = json.loads(text, object_pairs_hook=tuple)  # pairs, so that a repeated key is not lost
     except (ValueError, RecursionError) as error:
@@ -171,7 +186,7 @@ def _json_rows(path: Path, text: str, target: Language) -> Iterator[Row]:
         raise UsageError(f"{path} must hold a list of terms, or an object of source: translation.")
     position = line = 0
     for number, entry in enumerate(content, 1):
-        cells = _json_cells(entry, isinstance(content, tuple), target)
+        cells = _json_cells(path, entry, isinstance(content, tuple), pair)
         # The parser gives no positions, so the line is that of the term's next mention.
         found = text.find(json.dumps(cells.get("source", ""), ensure_ascii=False), position)
         if found >= 0:
@@ -179,11 +194,11 @@ def _json_rows(path: Path, text: str, target: Language) -> Iterator[Row]:
         yield f"line {line + 1} (entry {number})" if found >= 0 else f"entry {number}", cells
 
 
-def _json_cells(entry: Any, is_pair: bool, target: Language) -> dict[str, str]:
-    if is_pair and isinstance(entry[1], tuple):
+def _json_cells(path: Path, entry: Any, is_item: bool, pair: Pair) -> dict[str, str]:
+    if is_item and isinstance(entry[1], tuple):
         entry = (("source", entry[0]), *entry[1])
-    elif is_pair or isinstance(entry, list):
+    elif is_item or isinstance(entry, list):
         entry = tuple(zip(COLUMNS, entry, strict=False))
     pairs = entry if isinstance(entry, tuple) else (("source", entry),)
     values = ("|".join(map(str, v)) if isinstance(v, list) else "" if v is None else str(v) for _, v in pairs)
-    return dict(zip(_columns([key for key, _ in pairs], target), values, strict=True))
+    return dict(zip(_columns(path, [key for key, _ in pairs], pair), values, strict=True))

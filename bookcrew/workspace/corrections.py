@@ -29,10 +29,7 @@ def corrections_in(layouts: Iterable[Layout]) -> list[Correction]:
 
 
 def place(
-    chapters: Sequence[Chapter],
-    layouts: dict[str, Layout],
-    orphans: list[Layout],
-    unplaced: dict[str, Correction],
+    chapters: Sequence[Chapter], layouts: dict[str, Layout], orphans: list[Layout], unplaced: dict[str, Correction]
 ) -> dict[Segment, Correction]:
     """Takes from `unplaced` each correction that has a place."""
     placed: dict[Segment, Correction] = {}
@@ -49,11 +46,7 @@ def place(
         slots, segments = layout.slots if layout else [], chapter.segments
         keys = [slot.key for slot in slots], [segment.key for segment in segments]
         for change, first, last, start, end in SequenceMatcher(None, *keys).get_opcodes():
-            pairs = (
-                zip(slots[first:last], segments[start:end], strict=True)
-                if last - first == end - start
-                else ()
-            )
+            pairs = zip(slots[first:last], segments[start:end], strict=True) if last - first == end - start else ()
             for slot, segment in pairs:
                 if slot.correction and slot.key == segment.key:
                     take(segment, slot.correction.id)
@@ -68,11 +61,7 @@ def place(
     # What is left had its source edited or deleted. Only new text can be the edited version.
     old_keys = {slot.key for layout in [*layouts.values(), *orphans] for slot in layout.slots}
     displaced = {found.id for found in corrections_in([*layouts.values(), *orphans])} & set(unplaced)
-    edited = [
-        (segment, _shingles(segment.text))
-        for segment in newcomers
-        if displaced and segment.key not in old_keys
-    ]
+    edited = [(segment, _shingles(segment.text)) for segment in newcomers if displaced and segment.key not in old_keys]
     for correction_id in sorted(displaced) if edited else ():
         then = _shingles(unplaced[correction_id].source)
         scores = [2 * len(then & now) / (len(then) + len(now) or 1) for _, now in edited]
@@ -87,9 +76,7 @@ def place(
 def _most_like(chapter: Chapter, orphans: list[Layout]) -> Layout | None:
     keys = {segment.key for segment in chapter.segments}
     corrected = [layout for layout in orphans if corrections_in([layout])]
-    return max(
-        corrected, key=lambda layout: len(keys.intersection(slot.key for slot in layout.slots)), default=None
-    )
+    return max(corrected, key=lambda layout: len(keys.intersection(slot.key for slot in layout.slots)), default=None)
 
 
 def _shingles(text: str) -> set[str]:

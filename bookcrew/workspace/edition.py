@@ -50,9 +50,7 @@ class Edition:
             ):
                 self.blocked[name] = NOT_OURS
         self.orphans = [layout for name, layout in self.layouts.items() if name not in book.paths]
-        self._known = corrections.latest(
-            [*self._shelf.read(), *corrections.corrections_in(self.layouts.values())]
-        )
+        self._known = corrections.latest([*self._shelf.read(), *corrections.corrections_in(self.layouts.values())])
         self.placed = self._place_corrections()
 
     def path(self, chapter: str) -> Path:
@@ -79,9 +77,7 @@ class Edition:
         """Two files must change as one. The staged output's absence tells a later run that the first did."""
         name, path = layout.chapter, self.path(layout.chapter)
         if self._hash_of(path) != self._found[name]:
-            self.blocked[name] = (
-                "it was edited during this run, so it is left alone. Run again to adopt the edit"
-            )
+            self.blocked[name] = "it was edited during this run, so it is left alone. Run again to adopt the edit"
         elif self.blocked.get(name) == NOT_OURS and self._found[name] == sha256(text):
             del self.blocked[name]
         if name in self.blocked:
@@ -134,10 +130,7 @@ class Edition:
         return self.workspace / f"written/{chapter}.json"
 
     def _staging(self, chapter: str) -> tuple[Path, Path]:
-        return (
-            self.workspace / f"work/{digest(chapter)}.staged",
-            self.workspace / f"work/{digest(chapter)}.next",
-        )
+        return (self.workspace / f"work/{digest(chapter)}.staged", self.workspace / f"work/{digest(chapter)}.next")
 
     def _finish_interrupted_write(self, chapter: str) -> None:
         staged, upcoming = self._staging(chapter)
@@ -149,17 +142,9 @@ class Edition:
 
     def _stored_layouts(self) -> list[Layout]:
         paths = sorted((self.workspace / "written").rglob("*.json"))
-        paths += [
-            path
-            for path in (self.workspace / "work").glob("*.next")
-            if not path.with_suffix(".staged").exists()
-        ]
+        paths += [path for path in (self.workspace / "work").glob("*.next") if not path.with_suffix(".staged").exists()]
         layouts = {layout.chapter: layout for layout in map(Layout.load, filter(Path.is_file, paths))}
-        return [
-            layout
-            for name, layout in layouts.items()
-            if ".." not in Path(name).parts and not Path(name).anchor
-        ]
+        return [layout for name, layout in layouts.items() if ".." not in Path(name).parts and not Path(name).anchor]
 
     def _adopt_edits(self, layout: Layout) -> None:
         name = layout.chapter
@@ -168,9 +153,7 @@ class Edition:
             return
         try:
             if found == "foreign" or self.job.is_experiment:
-                raise Unmatched(
-                    "an experiment's output may not be edited" if found != "foreign" else "it is a link"
-                )
+                raise Unmatched("an experiment's output may not be edited" if found != "foreign" else "it is a link")
             edited = Chapter(name, read_text(self.path(name)))
             edits = edited_slots(layout, edited.text)
             if digest(*edited.structure.blocks) != layout.blocks:
@@ -201,9 +184,7 @@ class Edition:
             chapter.name: self.layouts[chapter.name] for chapter in chapters if chapter.name in self.layouts
         }
         closed = (
-            layout
-            for name, layout in self.layouts.items()
-            if name in self.book.paths and name not in open_layouts
+            layout for name, layout in self.layouts.items() if name in self.book.paths and name not in open_layouts
         )
         in_use = {correction.id for correction in corrections.corrections_in(closed)}
         unplaced = {name: correction for name, correction in self._known.items() if name not in in_use}

@@ -10,7 +10,8 @@ from bookcrew.workspace.directory import REPORT, TRACE, Workspace
 
 HOME = ".bookcrew"
 _FOR_GIT = {
-    ".gitignore": f"# Records of runs. Everything else here is meant to be committed.\n/work/\n/.lock\n/report.html\n/{REPORT}\n/{TRACE}\n",
+    ".gitignore": "# Records of runs. Everything else here is meant to be committed.\n"
+    f"/work/\n/.lock\n/report.html\n/{REPORT}\n/{TRACE}\n",
     ".gitattributes": "# Two people's new translations merge line by line.\n*.jsonl merge=union\n",
 }
 
@@ -26,9 +27,7 @@ def workspace_in(out: Path) -> Workspace:
 def require_language(out: Path, target: Language) -> None:
     path = out / HOME / "edition.json"
     if path.exists() and (saved := Identity.load(path).language) != target.code:
-        raise UsageError(
-            f"{out} holds the translation into {saved}. Choose another --out-dir for {target.code}."
-        )
+        raise UsageError(f"{out} holds the translation into {saved}. Choose another --out-dir for {target.code}.")
 
 
 def settle_in(workspace: Workspace, target: Language) -> None:

@@ -54,9 +54,7 @@ def edited_slots(layout: Layout, text: str) -> dict[int, str]:
     edits, moved = {}, []
     for index, slot in enumerate(layout.slots):
         start, end, is_last = position, position + slot.size, index == len(layout.slots) - 1
-        position = (
-            _end_of_gap(text, gaps[index + 1], end, is_last) if digest(text[start:end]) == slot.hash else None
-        )
+        position = _end_of_gap(text, gaps[index + 1], end, is_last) if digest(text[start:end]) == slot.hash else None
         if position is not None:
             continue
         gap = _loosely(gaps[index + 1], is_last).search(text, start)

@@ -72,9 +72,7 @@ class TaskTable:
         expected = set(handoff.segments if handoff else ())
         claims = [claim for claim in result.claims if expected.issuperset(claim.segments)]
         missing = expected.difference(*(claim.segments for claim in claims))
-        result = result.model_copy(
-            update={"claims": claims, "status": "failed" if missing else result.status}
-        )
+        result = result.model_copy(update={"claims": claims, "status": "failed" if missing else result.status})
         self._change(result.task, result.status, result)
         return result
 

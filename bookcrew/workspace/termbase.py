@@ -4,7 +4,7 @@ from bookcrew.errors import UsageError
 from bookcrew.files import file_sha256, write_atomically
 from bookcrew.job import Job
 from bookcrew.terms.glossary import Glossary, Term, overridden
-from bookcrew.terms.sheets import read_terms, sheet_of
+from bookcrew.terms.sheets import Pair, read_terms, sheet_of
 from bookcrew.workspace.directory import GLOSSARY, SHEET, Workspace
 
 
@@ -17,7 +17,7 @@ def current_glossary(workspace: Workspace, job: Job) -> Glossary:
         glossary.considered = sorted({*glossary.considered, *(term.source for term in glossary.terms)})
         glossary.sheet_sha256 = file_sha256(sheet)
         glossary.terms = [
-            stored.get(_as_in_sheet(row), row) for row in read_terms(sheet, job.target, "editor")
+            stored.get(_as_in_sheet(row), row) for row in read_terms(sheet, Pair(job.source, job.target), "editor")
         ]
     if job.house_terms is not None:
         edited = {term.source: term for term in glossary.terms if term.origin == "editor"}
@@ -27,9 +27,7 @@ def current_glossary(workspace: Workspace, job: Job) -> Glossary:
                     f"{sheet} renders {term.source!r} as {edited[term.source].target!r}, and the --glossary file "
                     f"as {term.target!r}. Make them agree, or delete that row from the first."
                 )
-        glossary.terms = overridden(
-            (term for term in glossary.terms if term.origin != "house"), job.house_terms
-        )
+        glossary.terms = overridden((term for term in glossary.terms if term.origin != "house"), job.house_terms)
     return glossary
 
 
