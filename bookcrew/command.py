@@ -1,6 +1,7 @@
 """How every command ends: with a status and a sentence, never a traceback."""
 
 import argparse
+import atexit
 import gc
 import io
 import re
@@ -23,6 +24,7 @@ def run_command(
 ) -> int:
     options = parser.parse_args(argv)
     gc.set_threshold(100_000)  # a book is millions of small objects that all stay alive
+    atexit.register(gc.freeze)  # and need not be collected on the way out
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")

@@ -74,7 +74,7 @@ def findings_in(segment: Segment, translation: str, terms: Counter[Term], target
     rest = _without_kept_terms(source, terms)
     if _is_a_reference(source) and _echoed_share(source, prose, target) > 0.5:
         return []
-    found = [finding for term in terms if (finding := _term_finding(term, prose))]
+    found = [finding for term in terms if (finding := _term_finding(term, terms[term], prose))]
     if source == prose and _could_be_translated(rest, target):
         found.append(Finding(kind="unchanged", severity="minor", note="it came back unchanged: is it a name?"))
     elif _echoed_share(rest, prose, target) > 0.25 and _is_a_sentence(rest, target):
@@ -90,6 +90,8 @@ def findings_in(segment: Segment, translation: str, terms: Counter[Term], target
 
 def closed_by(finding: Finding, entry: Entry) -> str:
     """Why a finding needs no more work, though a person may still want to look. Empty if it is open."""
+    if finding.kind == "variant":
+        return "each use of the term is right, so the other word may translate something else"
     if finding.subject in entry.notes:
         return f"the translator noted another sense, {entry.notes[finding.subject]}"
     if finding.kind in ("term", "unchanged") and finding.name in entry.raised:
@@ -97,10 +99,12 @@ def closed_by(finding: Finding, entry: Entry) -> str:
     return ""
 
 
-def _term_finding(term: Term, prose: str) -> Finding | None:
+def _term_finding(term: Term, times: int, prose: str) -> Finding | None:
     counts = count_renderings(prose, (term.target, *term.forbidden)) if term.forbidden else Counter()
     if wrong := [variant for variant in term.forbidden if counts[variant]]:
         note = f"{term.source} must be {term.target}, not {wrong[0]}"
+        if counts[term.target] >= times:
+            return Finding(kind="variant", severity="minor", note=note, subject=term.source)
     elif not uses(prose, term):
         note = f"{term.source} should be {term.target}"
     else:

@@ -15,7 +15,7 @@ from bookcrew.terms.glossary import Glossary, Term, overridden, stem
 from bookcrew.terms.matching import Matcher, uses
 from bookcrew.terms.mining import Candidate, mine
 
-_FEWEST_IN_A_CALL, _MOST_IN_A_CALL = 9, 24
+_FEWEST_IN_A_CALL, _MOST_IN_A_CALL = 6, 24
 _TOKENS_PER_TERM = 20
 _LONGEST = 60
 

@@ -154,5 +154,5 @@ def open_sentence(summary: Mapping[str, Any]) -> str:
     read = f" The proofreading model read {summary['read']:,} of the new segments." if summary["translated"] else ""
     return (
         f"defects {summary['defects']:,}, findings {summary['findings']:,}, "
-        f"explained by the translator {summary['closed']:,}.{read}"
+        f"explained {summary['closed']:,}.{read}"
     )

@@ -1,8 +1,11 @@
 """Find terms in prose: whole words, plurals, the longest term, and scripts without spaces."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+
+import regex
 
 from bookcrew.languages import HANGUL, UNSPACED
 from bookcrew.terms.glossary import Term
@@ -63,11 +66,17 @@ def _plurals(word: str) -> list[str]:
     return [word + "s", *([word[:-1] + "ies"] if word.endswith("y") else [word + "es"] * word.endswith("o"))]
 
 
-def count_renderings(prose: str, renderings: Iterable[str]) -> Counter[str]:
+def count_renderings(prose: str, renderings: tuple[str, ...]) -> Counter[str]:
     """The longest wins, so 提示 inside 提示词 is not counted."""
+    ordered, pattern = _any_of(renderings)
+    return Counter(ordered[(found.lastindex or 1) - 1] for found in pattern.finditer(prose))
+
+
+@functools.cache
+def _any_of(renderings: tuple[str, ...]) -> tuple[list[str], "regex.Pattern[str]"]:
     ordered = sorted(set(renderings), key=lambda rendering: (-len(rendering), rendering))
-    pattern = "|".join(f"({_rendering_pattern(rendering)})" for rendering in ordered)
-    return Counter(ordered[(found.lastindex or 1) - 1] for found in re.finditer(pattern, prose, re.I))
+    # `re` takes milliseconds to compile each large character class, and a glossary has thousands.
+    return ordered, regex.compile("|".join(f"({_rendering_pattern(each)})" for each in ordered), regex.I)
 
 
 def uses(prose: str, term: Term) -> bool:

@@ -79,10 +79,8 @@ def _spaced_scores(texts: Sequence[str]) -> dict[str, float]:
     for spelling, count in spellings.most_common():
         key = stem(spelling)
         counts[key] += count
-        # The term is the singular, in lower case unless the book never writes it so.
-        name = names.setdefault(key, spelling)
-        if (not spelling.islower(), len(spelling)) < (not name.islower(), len(name)):
-            names[key] = spelling
+        # The term is the singular, with as few capitals as the book ever gives it.
+        names[key] = min(names[key], spelling, key=_fanciness) if key in names else spelling
     frequent = {key: count for key, count in counts.items() if count >= FEWEST_USES}
     independent = _apart_from_longer(frequent, lambda key: [key.partition(" ")[2], stem(key.rpartition(" ")[0])])
     scores = {}
@@ -95,6 +93,10 @@ def _spaced_scores(texts: Sequence[str]) -> dict[str, float]:
         is_unlike_a_noun = name.endswith(("ly", "ed")) or (len(words) == 1 and key not in after_determiner)
         scores[name] = score * (0.4 if is_unlike_a_noun else 1)
     return scores
+
+
+def _fanciness(spelling: str) -> tuple[int, int]:
+    return sum(map(str.isupper, spelling)), len(spelling)
 
 
 def _unspaced_scores(texts: Sequence[str]) -> dict[str, float]:
