@@ -23,7 +23,7 @@ class Message(TypedDict):
 
 @functools.lru_cache(maxsize=2**16)
 def count_tokens(text: str) -> int:
-    encode = _encoding().encode_ordinary
+    encode = encoding().encode_ordinary
     return sum(len(encode(text[start : start + _SLICE])) for start in range(0, len(text), _SLICE))
 
 
@@ -46,7 +46,7 @@ def _ranks() -> dict[bytes, int]:
 
 
 @functools.cache
-def _encoding() -> "tiktoken.Encoding":
+def encoding() -> "tiktoken.Encoding":
     import tiktoken
     from tiktoken_ext import openai_public
 

@@ -152,7 +152,4 @@ def work_sentence(summary: Mapping[str, Any]) -> str:
 
 def open_sentence(summary: Mapping[str, Any]) -> str:
     read = f" The proofreading model read {summary['read']:,} of the new segments." if summary["translated"] else ""
-    return (
-        f"defects {summary['defects']:,}, findings {summary['findings']:,}, "
-        f"explained {summary['closed']:,}.{read}"
-    )
+    return f"defects {summary['defects']:,}, findings {summary['findings']:,}, explained {summary['closed']:,}.{read}"

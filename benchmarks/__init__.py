@@ -1,0 +1,1 @@
+"""Timings against a simulated provider. Run `python -m benchmarks --help`."""
