@@ -46,7 +46,7 @@ def _restore(segment: Segment, translation: str) -> str:
     if not has_markup and _PLAIN.fullmatch(translation):
         return translation
     expected = _shape(segment, _write(segment, _parts(segment, segment.text)))
-    unwanted = ("tag", "address") if "[" in segment.text else ("tag", "address", "link")
+    unwanted = ("tag", "code", "comment", "address", *(() if "[" in segment.text else ("link",)))
     for escaped, spaced in ((False, False), (True, False), (True, True)):
         markdown = _write(segment, _parts(segment, translation), escaped, spaced)
         shape = _shape(segment, markdown)

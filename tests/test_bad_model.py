@@ -1,0 +1,136 @@
+"""Whatever a model sends back, a damaged book is never reported as done."""
+
+import re
+import shutil
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import ROOT, assert_whole, chinese, experiment, read, read_json, skeleton, translate, write
+
+from benchmarks.simulator import TEXT_FAULTS, spoil
+from bookcrew.book.chapter import Chapter
+from bookcrew.crew import checks
+from bookcrew.languages import language
+
+SPOILERS = {
+    **{fault: lambda usual, source, fault=fault: spoil(usual, source, fault) for fault in (*TEXT_FAULTS, "cut_off")},
+    "empty": lambda *_: "",
+    "refusal": lambda *_: "抱歉，我无法翻译这段内容。",
+    "merged": lambda usual, _: usual.replace("\n<s3>", ""),
+    "merged and renumbered": lambda usual, _: re.sub(
+        r"s([4-9])>", lambda tag: f"s{int(tag[1]) - 1}>", usual.replace("\n<s3>", "")
+    ),
+    "repeated": lambda usual, _: re.sub(r"<s2>(.*)\n<s3>.*", r"<s2>\1\n<s3>\1", usual),
+    "invented placeholder": lambda usual, _: usual.replace("<s2>", "<s2><x7/>"),
+    "loop": lambda usual, _: usual.replace("<s2>", "<s2>" + "然后" * 30),
+    "chatter inside": lambda usual, _: usual.replace("<s1>", "<s1>以下是翻译："),
+    "no framing": lambda usual, _: re.sub(r"</?s\d+>", "", usual),
+    "added link": lambda usual, _: usual.replace("<s2>", "<s2>[点](http://example.org)"),
+}
+
+
+@pytest.mark.parametrize("fault", SPOILERS)
+def test_one_bad_reply_gives_the_same_book_as_a_good_one(server, book, fault):
+    translate("--out-dir", "clean")
+    server.forget()
+    server.scripts["translation"] = lambda messages, usual: (
+        SPOILERS[fault](usual, messages[-1]["content"]) if len(server.prompts("translation")) == 1 else usual
+    )
+    translate()
+    assert [read(f"zh/{name}.md") for name in ("one", "two")] == [read(f"clean/{name}.md") for name in ("one", "two")]
+
+
+def test_the_good_segments_of_a_bad_reply_are_not_paid_for_again(server, book):
+    server.scripts["translation"] = lambda _, usual: usual.replace("<s2>", "<s2><x7/>")
+    translate()
+    assert len(server.segments_sent()) == 8 + 1
+
+
+def test_a_model_that_cannot_frame_is_asked_one_bare_segment_at_a_time(server, book):
+    server.scripts["translation"] = lambda _, usual: re.sub(r"</?s\d+>", "", usual)
+    translate()
+    assert_whole("book", "zh")
+
+
+def test_a_segment_that_always_fails_stays_in_english_is_listed_and_is_asked_again(server, book):
+    sentence = "The harbour opens at dawn, when the first of the 37 boats comes back from the sea."
+    server.scripts["translation"] = lambda _, usual: re.sub(r"[^>\n]*37[^<\n]*", sentence, usual)
+    said = translate(status=1).said
+    assert "one.md:5: defect: left in the source language: it is not translated" in said and "NOT COMPLETE" in said
+    assert sentence in read("zh/one.md") and "harbour" not in read("zh/.bookcrew/translations.jsonl")
+    translate("--check", status=1)
+    server.scripts.clear()
+    server.forget()
+    translate()
+    assert server.segments_sent() == [sentence]
+
+
+def test_a_hopeless_model_is_stopped_early(server):
+    write("book/a.md", "".join(f"Boat {n} comes back from the sea at dawn.\n\n" for n in range(1000)))
+    server.scripts["translation"] = lambda messages, _: messages[-1]["content"]
+    assert "is not up to this translation" in translate(status=1).said
+    assert len(server.requests) < 200
+
+
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_one_call_in_three_goes_wrong_and_the_book_is_whole(server, seed):
+    shutil.copytree(ROOT / "sample_book", "book")
+    server.fault_rate, server.seed = 0.33, seed
+    experiment("--skip-single")
+    assert_whole("book", "out/orchestration", "_zh")
+    assert read_json("out/experiment_results.json")["orchestration"]["total_tokens"] == server.total_tokens
+
+
+REPLY = st.lists(
+    st.sampled_from(
+        [*"<>/*`|#\n []()", "<s1>", "<s2>", "</s2>", "<s4>", "<x1/>", "<g2>", "</g2>", "译文内容", "\ud800"]
+    )
+)
+
+
+@settings(max_examples=25)
+@given(REPLY.map("".join))
+def test_any_reply_whatever_leaves_the_chapter_intact(server, book, reply):
+    shutil.rmtree("zh", ignore_errors=True)
+    server.scripts = dict.fromkeys(("glossary", "translation", "proofreading", "manager"), reply)
+    assert translate(status=None).status in (0, 1)
+    assert skeleton(read("zh/one.md")) == skeleton(read("book/one.md"))
+
+
+def verdict(source, translation, target):
+    [segment] = Chapter("a.md", source).segments
+    defect = checks.defect_in(segment, translation, (), language(target))
+    return "defect" if defect else [f.kind for f in checks.findings_in(segment, translation, {}, language(target))]
+
+
+SENTENCE = "The server keeps a copy of each answer, so that the next request does not have to wait."
+CHINESE = "服务器会保存每个回答的副本，这样下一个请求就不必等待。"
+GERMAN = "Der Server behält eine Kopie jeder Antwort, damit die nächste Anfrage nicht warten muss."
+
+
+@pytest.mark.parametrize(
+    ("source", "translation", "target", "expected"),
+    [
+        (SENTENCE, CHINESE, "zh", []),
+        (SENTENCE, GERMAN, "de", []),
+        (CHINESE, SENTENCE, "en", []),
+        ("OpenAI", "OpenAI", "zh", []),
+        ("E = mc^2", "E = mc^2", "zh", []),
+        (*["Vaswani et al., “Attention is all you need”, 2017."] * 2, "zh", []),
+        ("There are 3 ways.", "有三种方法。", "zh", []),
+        ("It has 2.5 million users.", "它有 250 万用户。", "zh", []),
+        ("It costs 1,250.50 euros.", "Es kostet 1.250,50 Euro.", "de", []),
+        ("It has 37 boats.", "它有 73 条船。", "zh", ["number"]),
+        (SENTENCE, SENTENCE, "zh", "defect"),
+        (SENTENCE, SENTENCE, "de", "defect"),
+        (CHINESE, CHINESE, "en", "defect"),
+        (SENTENCE, GERMAN, "zh", "defect"),
+        (SENTENCE, CHINESE, "de", "defect"),
+        (SENTENCE, "服务器。", "zh", "defect"),
+        (SENTENCE, "Der Server behält eine Kopie jeder Antwort.", "de", ["length"]),
+        (SENTENCE, chinese(SENTENCE) * 5, "zh", "defect"),
+    ],
+)
+def test_the_checks_suit_the_pair_and_do_not_cry_wolf(source, translation, target, expected):
+    assert verdict(source, translation, target) == expected

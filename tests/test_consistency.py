@@ -1,0 +1,54 @@
+"""The measures, on texts whose right values can be counted by eye."""
+
+from agents import EDITORIAL_MANDATE
+from bookcrew.book.chapter import Chapter
+from bookcrew.languages import language
+from bookcrew.report.figures import percent, ratio
+from bookcrew.terms.glossary import Term
+from consistency import as_terms, measure
+
+CHINESE = language("zh")
+
+
+def measured(source, translation, glossary=(), target=CHINESE):
+    pairs = [(Chapter("a.md", source), Chapter("a.md", translation))]
+    return measure(pairs, pairs, target, as_terms(EDITORIAL_MANDATE, target), glossary)
+
+
+def test_consistency_and_adherence():
+    found = measured(
+        "A token.\n\nTwo tokens.\n\nThe token and the prompt.", "一个词元。\n\n两个标记。\n\n标记和提示词。"
+    )
+    assert found["tracked"]["variants"]["token"] == {"标记": 2, "词元": 1}
+    assert found["tracked"]["variants"]["prompt"] == {"提示词": 1}  # 提示 inside it is no second variant
+    assert found["tracked"]["consistency"] == {"hits": 3, "total": 4, "rate": 0.75}
+    assert found["house"]["adherence"] == {"hits": 2, "total": 4, "rate": 0.5}
+    assert [term["usual"] for term in found["house"]["terms"].values()] == ["标记", "提示", "延迟", "嵌入"]
+
+
+def test_code_is_excluded_and_a_term_counts_only_where_the_source_uses_it():
+    found = measured("Mark `token` here.\n\n```\ntoken\n```", "在此标记 `token`。\n\n```\ntoken\n```")
+    assert ratio(found["house"]["adherence"]) == ratio(found["tracked"]["consistency"]) == "n/a"
+
+
+def test_any_glossary_and_language_pair():
+    glossary = [Term(source="harbour", target="Hafen", forbidden=("Port",))]
+    found = measured(
+        "The harbour.\n\nThat harbour's wall.\n\nA harbour.",
+        "Der Hafen.\n\nDes Hafens Mauer.\n\nEin Port.",
+        glossary,
+        language("de"),
+    )
+    assert found["glossary"]["adherence"]["hits"] == found["glossary"]["consistency"]["hits"] == 2
+    assert found["house"]["terms"] == {}
+
+
+def test_fidelity_counts_what_was_lost_changed_or_added():
+    found = measured("# A\n\n![x](a.png) [y](b)\n\n```\nk\n```", "## 甲\n\n![x](a.png) [y](b) [z](c)\n\n```\n改\n```")[
+        "fidelity"
+    ]
+    assert [found[part]["rate"] for part in ("code", "images", "links", "headings")] == [0, 1, 0.5, 0]
+
+
+def test_a_rate_never_rounds_up_to_perfect():
+    assert percent(0.9999) == "99.9%"

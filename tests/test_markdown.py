@@ -1,0 +1,189 @@
+"""What is prose, what is kept, and that nothing else changes."""
+
+import re
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import MARKDOWN, ROOT, chinese, read, read_json, rewritten, skeleton
+
+from bookcrew.book import links
+from bookcrew.book.assembly import breaking
+from bookcrew.book.chapter import Chapter, Edit
+from bookcrew.book.restore import Unfit, restore
+from bookcrew.book.units import units_of
+from bookcrew.errors import UsageError
+
+CASES = read_json(ROOT / "tests/cases/expected.json")
+
+
+def with_anchors(name, markdown):
+    chapter = Chapter(name, markdown)
+    anchors = links.anchors(chapter, links.linked_fragments([chapter])[links.page_name(name)])
+    return chapter.splice([*anchors, *(Edit(s.start, s.end, restore(s, chinese(s.text))) for s in chapter.segments)])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_case_keeps_what_it_must_and_translates_the_rest(name):
+    case, source = CASES[name], read(ROOT / "tests/cases" / name)
+    result = with_anchors(name, source)
+    assert [text for text in case["keep"] if result.count(text) < source.count(text)] == []
+    assert [text for text in case["translate"] if text in result] == []
+    assert [rule for rule in case.get("match", ()) if not re.search(rule, result)] == []
+    if case.get("same_structure"):
+        assert skeleton(result) == skeleton(source)
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [
+        "{{#include ../src/main.rs:2:10}}",
+        "{% highlight ruby %}\nputs some words here\n{% endhighlight %}",
+        "{% raw %}\nleave these words\n{% endraw %}",
+        "{{< highlight go >}}\nsome words here\n{{< /highlight >}}",
+        '--8<-- "some file.md"',
+        "$$\nsome + words\n$$",
+        "<!-- bookcrew:off -->\n\nThese words stay.\n\n<!-- bookcrew:on -->",
+        '<div translate="no">\n\nThese words stay.\n\n</div>',
+        "<pre>\nsome words\n\nmore words\n</pre>",
+        ":label:`sec_intro`",
+    ],
+)
+def test_blocks_that_are_not_prose(kept):
+    assert (
+        rewritten(f"Before it.\n\n{kept}\n\nAfter it.\n")
+        == f"{chinese('Before it.')}\n\n{kept}\n\n{chinese('After it.')}\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [":material-check:", "++ctrl+alt+del++", "{ref}`some label`", ":numref:`fig_one`", "[@smith2020]", "{{ site.title }}",
+     '<span translate="no">Big Harbour</span>', "<kbd>Enter</kbd>", "$a + b$", "https://example.org/some/page"],
+)  # fmt: skip
+def test_words_that_are_not_prose(kept):
+    result = rewritten(f"Press {kept} when ready.\n")
+    assert kept in result and not re.search("Press|when|ready", result)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    ['!!! note "{}"\n\n    {}\n', '=== "{}"\n\n    {}\n', "/// note | {}\n{}\n///\n", ":::tip[{}]\n{}\n:::\n",
+     "::: warning {}\n{}\n:::\n", "```{{admonition}} {}\n{}\n```\n", "<details>\n<summary>{}</summary>\n{}\n</details>\n"],
+)  # fmt: skip
+def test_titles_and_bodies_of_containers_are_prose(frame):
+    words = "Mind the gap", "Some words inside."
+    assert rewritten(frame.format(*words)) == frame.format(*map(chinese, words))
+
+
+@pytest.mark.parametrize(
+    ("source", "translation", "html"),
+    [
+        ("**Bold:** text", "**粗体：**文字", "<strong>粗体：</strong>"),
+        ("an _odd_ word", "一个*奇怪*的词", "<em>奇怪</em>"),
+        ("say **this** now", "说**“这个”**吧", "<strong>“这个”</strong>"),
+        ("see [label]\n\n[label]: /page", "见<g1>标签</g1>", '<a href="/page">标签</a>'),
+        ("| head |\n|---|", "甲|乙", "<th>甲|乙</th>"),
+        ("plain words", "1. 不是列表", "<p>1. 不是列表</p>"),
+        ("plain words", "# 不是标题", "<p># 不是标题</p>"),
+    ],
+)
+def test_translations_render_as_meant(source, translation, html):
+    assert html in MARKDOWN.render(rewritten(source, translator=lambda _: translation))
+
+
+@pytest.mark.parametrize(
+    "added", ["[点](http://example.org)", "<script>x</script>", "<img src=x>", "http://example.org"]
+)
+def test_a_model_cannot_add_a_link_or_a_tag(added):
+    with pytest.raises(Unfit, match="adds a link or a tag"):
+        rewritten("Plain words.", translator=lambda _: f"文字{added}")
+
+
+def test_front_matter_stays_valid_yaml():
+    result = rewritten("---\ntitle: A title\nslug: a title\n---\n", translator=lambda _: '标题: "一" #二')
+    assert yaml.safe_load(result.split("---")[1]) == {"title": '标题: "一" #二', "slug": "a title"}
+
+
+def test_mixed_line_ends_are_kept():
+    assert re.findall("\r?\n", rewritten("One.\r\n\r\nTwo.\n\nThree.\r\n")) == ["\r\n", "\r\n", "\n", "\n", "\r\n"]
+
+
+def test_nesting_past_the_limit_is_refused():
+    with pytest.raises(UsageError, match=r"deep\.md: line 1 is nested deeper"):
+        _ = Chapter("deep.md", "> " * 500 + "words").segments
+
+
+INLINE = st.sampled_from(
+    ["some words", "文字", "**bold**", "_odd_", "`co de`", "[a link](page.md)", "![a picture](p.png)", "<b>tag</b>",
+     "&amp;", "\\*", "~~gone~~", "https://example.org/x", "***both***", "5 < 6", "<x1/>", "café"]
+)  # fmt: skip
+FRAMES = st.sampled_from(
+    [
+        "{}",
+        "# {}",
+        "> {}",
+        "- {}\n- other",
+        "1. {}",
+        "| {} | b |\n|---|---|",
+        "```\n{}\n```",
+        "first\n{}",
+        "> - a\n>   {}",
+    ]
+)
+BLOCK = st.builds(str.format, FRAMES, st.lists(INLINE, min_size=1, max_size=5).map(" ".join))
+CHAPTER = st.lists(BLOCK, min_size=1, max_size=5).map("\n\n".join)
+NOISE = st.lists(
+    st.sampled_from([*"*_`[]()<>#|!:{}$\\-= \n\r\t文é😀", "word", "\n\n", "    ", "!!! note", "```", "---\n"])
+)
+
+
+@settings(max_examples=400)
+@given(CHAPTER | NOISE.map("".join), st.integers(1, 60))
+def test_splitting_and_splicing_change_no_byte(text, unit_size):
+    chapter = Chapter("any.md", text)
+    assert chapter.as_saved(Edit(s.start, s.end, chapter.text[s.start : s.end]) for s in chapter.segments) == text
+    assert "".join(unit.text for unit in units_of([chapter], unit_size)) == chapter.text * bool(text.strip())
+
+
+@settings(max_examples=300)
+@given(CHAPTER)
+def test_a_greedy_model_changes_only_words(text):
+    assert skeleton(rewritten(text)) == skeleton(text)
+
+
+JUNK = st.sampled_from(
+    [
+        *"*_`[]()<>#|!\\-=~&\n",
+        "文",
+        "字。",
+        " ",
+        "**",
+        "<x1/>",
+        "<g1>",
+        "</g1>",
+        "<b>",
+        "](u)",
+        "1. ",
+        "```",
+        "&lt;",
+        "<!--",
+    ]
+)
+
+
+@settings(max_examples=600)
+@given(CHAPTER, st.data())
+def test_any_reply_leaves_the_structure_intact(text, data):
+    chapter, edits = Chapter("any.md", text), []
+    for segment in chapter.segments:
+        reply = chinese(segment.text)
+        for junk, position in data.draw(st.lists(st.tuples(JUNK, st.integers(0, len(reply))), max_size=4)):
+            reply = reply[:position] + junk + reply[position:]
+        try:
+            edits.append(Edit(segment.start, segment.end, restore(segment, reply)))
+        except Unfit:
+            continue
+    refused = breaking(chapter, edits)
+    assert skeleton(chapter.splice(edit for edit in edits if edit not in refused)) == skeleton(text)
