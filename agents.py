@@ -226,8 +226,7 @@ class Manager:
                 [result] = await self.delegate(self.proofreading_agent, f"proofread{round_number}", [drafts])
                 self.watcher.say(self.proofreading_agent.name, result.claims[0].statement)
             summary = self.desk.summary()
-            needs_ruling = summary.model_findings or (round_number == 1 and summary.segments)
-            self.desk.send_back(summary, await self.decide(summary) if needs_ruling else None)
+            self.desk.send_back(summary, await self.decide(summary) if summary.needs_ruling else None)
             await self.delegate(self.translation_agent, f"revise{round_number}", self.desk.revision_papers())
             self.desk.keep_unrevised()
 

@@ -1,5 +1,6 @@
 """The four agents and the single agent, on a scripted model."""
 
+import itertools
 import re
 
 import pytest
@@ -140,7 +141,7 @@ def test_the_manager_stays_small_while_the_single_agent_grows(server):
     experiment()
     turns = [request["messages"] for request in server.requests if "part by part" in request["messages"][0]["content"]]
     assert [len(messages) for messages in turns] == list(range(2, 26, 2))
-    assert all(later[: len(earlier)] == earlier for earlier, later in zip(turns, turns[1:], strict=False))
+    assert all(later[: len(earlier)] == earlier for earlier, later in itertools.pairwise(turns))
     results = read_json("out/experiment_results.json")
     assert (
         results["orchestration"]["manager_context_peak"] < 400 and results["single_agent"]["main_context_peak"] > 30_000

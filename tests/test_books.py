@@ -1,6 +1,5 @@
 """Books as people really keep them, and input that must be refused without harm."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -43,7 +42,7 @@ def test_hidden_files_and_links_that_lead_out_are_neither_copied_nor_sent(server
     (book / "link.md").symlink_to(Path("private.md").resolve())
     (book / "inside").symlink_to(".git")
     assert "leads out of the book" in translate().said
-    assert sorted(os.listdir("zh")) == [".bookcrew", "one.md", "two.md"]
+    assert sorted(path.name for path in Path("zh").iterdir()) == [".bookcrew", "one.md", "two.md"]
     assert "secret" not in str(server.requests)
 
 
@@ -64,7 +63,7 @@ def test_bad_input_is_named_and_nothing_is_written(server, book, source, out, ca
     write("binary/a.md", bytes(range(256)) * 9)
     write("twins/a.md", "One.")
     write("twins/A.md", "Two.")
-    if source == "twins" and len(os.listdir("twins")) == 1:
+    if source == "twins" and len(list(Path("twins").iterdir())) == 1:
         pytest.skip("this file system ignores letter case")
     before = snapshot(".")
     assert cause in bookcrew(source, "--to", "zh", "--out-dir", out, status=2).said

@@ -32,7 +32,8 @@ def run(*options, status=0):
 
 def verdict(x, y, reason="plain"):
     scores = {
-        label: dict.fromkeys(DIMENSIONS, {"score": score, "evidence": reason}) for label, score in (("X", x), ("Y", y))
+        label: {key: {"score": score, "evidence": reason} for key in DIMENSIONS}
+        for label, score in (("X", x), ("Y", y))
     }
     return scores | {"preferred": "tie" if x == y else "X" if x > y else "Y", "reason": reason}
 
@@ -53,9 +54,7 @@ def test_a_complete_campaign_verifies_offline_after_a_move(server, book, monkeyp
     assert sum(call["input_tokens"] + call["output_tokens"] for call in calls) == server.total_tokens
     assert len(found["quality"]["judges"]) == 2 and len(found["repeats"]["informed"]["total_tokens"]["runs"]) == 2
     assert str(Path.cwd()) not in read(f"{RUN}/evidence.json") and "simulated-key" not in read(f"{RUN}/evidence.json")
-    assert [("Terms:" in prompt) for prompt in server.prompts("translation") if "part by part" in prompt].count(
-        True
-    ) == 8
+    assert sum("Terms:" in prompt and "part by part" in prompt for prompt in server.prompts("translation")) == 6
     shutil.move(RUN, "moved")
     shutil.rmtree("book")
     server.forget()
@@ -68,7 +67,7 @@ def test_a_complete_campaign_verifies_offline_after_a_move(server, book, monkeyp
         ("single_agent/one_zh.md", "37", "38"),
         ("source/one.md", "37", "38"),
         ("judges/openai-simulated/replies.jsonl", "first", "last"),
-        ("evidence.json", '"tie": 4', '"tie": 5'),
+        ("evidence.json", '"tie": 3', '"tie": 4'),
         ("evidence.json", '"total_tokens": ', '"total_tokens": 1'),
     ],
 )
@@ -82,13 +81,13 @@ def test_a_real_difference_is_found(server, book):
     server.scripts = {"judge": honest_judge, "translation": lambda m, usual: usual + "\n\n错" * is_single_agent(m)}
     quality = run()["quality"]
     assert (quality["verdict"], quality["flip_rate"]) == ("orchestration is better", 0)
-    assert quality["preference"] == {"orchestration": 4, "single_agent": 0, "tie": 0}
+    assert quality["preference"] == {"orchestration": 3, "single_agent": 0, "tie": 0}
 
 
 def test_identical_arms_tie_and_the_judge_cannot_tell_them_apart(server, book):
     edit("book/one.md", "one token at", "one word\nat")
     edit("book/two.md", "prompt adds latency", "text adds time")
-    server.scripts["judge"] = honest_judge
+    server.scripts = {"judge": honest_judge, "glossary": {"glossary": []}}
     found = run()
     assert found["quality"]["verdict"] == "no detectable difference" and "is the translating model" in found["said"]
     for prompt in server.prompts("judge", slice(-1, None)):
@@ -98,22 +97,21 @@ def test_identical_arms_tie_and_the_judge_cannot_tell_them_apart(server, book):
 
 def test_a_verdict_that_flips_with_the_order_is_a_tie(server, book):
     quality = run()["quality"]
-    assert (quality["preference"]["tie"], quality["flip_rate"], quality["difference"]["mean"]) == (4, 1, 0)
+    assert (quality["preference"]["tie"], quality["flip_rate"], quality["difference"]["mean"]) == (3, 1, 0)
 
 
 def test_an_unreadable_verdict_is_unscored_and_is_asked_again_without_translating(server, book):
-    server.scripts["judge"] = lambda messages, usual: "No idea." if "37" in messages[-1]["content"] else usual
+    server.scripts["judge"] = lambda messages, usual: "No idea." if "37 boats" in messages[-1]["content"] else usual
     found = run(status=1)
-    assert found["quality"]["unscored"] == 1 and found["quality"]["preference"]["tie"] == 3
-    assert (
-        "Gate every_unit_judged failed" in found["said"] and read_json("validation/latest.json")["status"] != "complete"
-    )
+    assert found["quality"]["unscored"] == 1 and found["quality"]["preference"]["tie"] == 2
+    assert "Gate every_unit_judged failed" in found["said"]
+    assert read_json("validation/latest.json")["status"] == "incomplete"
     server.scripts.clear()
     server.forget()
     run()
     assert [call.role for call in server.calls] == ["judge"] * 2
     run("--rejudge")
-    assert [call.role for call in server.calls] == ["judge"] * 10
+    assert [call.role for call in server.calls] == ["judge"] * 8
 
 
 def changing(**changes):
@@ -139,9 +137,8 @@ def test_each_gate_fails_when_it_should(server, book, gate, options, intercept):
     if gate == "real_book":
         edit("book/one.md", "```python\nprint('hello there')\n```", "")
     found = run(*options, status=1)
-    assert [name for name, reasons in found["gates"].items() if reasons] == [gate] and f"Gate {gate} failed" in found[
-        "said"
-    ]
+    assert [name for name, reasons in found["gates"].items() if reasons] == [gate]
+    assert f"Gate {gate} failed" in found["said"]
     campaign("--verify", RUN, status=1)
 
 
@@ -175,9 +172,8 @@ def test_the_campaign_resumes_in_any_phase(server, book, allowed):
     server.intercept = None
     campaign(*options)
     [folder] = Path("validation").glob("real_*")
-    assert sum(
-        call["completed"] for own in read_json(folder / "evidence.json")["calls"].values() for call in own
-    ) == len(server.calls)
+    calls = read_json(folder / "evidence.json")["calls"].values()
+    assert sum(call["completed"] for own in calls for call in own) == len(server.calls)
     paid, _ = len(server.calls), server.forget()
     campaign(*options, "--fresh")
     assert len(server.calls) == paid

@@ -59,7 +59,8 @@ def test_blocks_that_are_not_prose(kept):
 
 @pytest.mark.parametrize(
     "kept",
-    [":material-check:", "++ctrl+alt+del++", "{ref}`some label`", ":numref:`fig_one`", "[@smith2020]", "{{ site.title }}",
+    [":material-check:", "++ctrl+alt+del++", "{ref}`some label`", ":numref:`fig_one`", "[@smith2020]",
+     "{{ site.title }}",
      '<span translate="no">Big Harbour</span>', "<kbd>Enter</kbd>", "$a + b$", "https://example.org/some/page"],
 )  # fmt: skip
 def test_words_that_are_not_prose(kept):
@@ -70,7 +71,8 @@ def test_words_that_are_not_prose(kept):
 @pytest.mark.parametrize(
     "frame",
     ['!!! note "{}"\n\n    {}\n', '=== "{}"\n\n    {}\n', "/// note | {}\n{}\n///\n", ":::tip[{}]\n{}\n:::\n",
-     "::: warning {}\n{}\n:::\n", "```{{admonition}} {}\n{}\n```\n", "<details>\n<summary>{}</summary>\n{}\n</details>\n"],
+     "::: warning {}\n{}\n:::\n", "```{{admonition}} {}\n{}\n```\n",
+     "<details>\n<summary>{}</summary>\n{}\n</details>\n"],
 )  # fmt: skip
 def test_titles_and_bodies_of_containers_are_prose(frame):
     words = "Mind the gap", "Some words inside."

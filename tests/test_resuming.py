@@ -58,17 +58,7 @@ def test_after_a_signal_only_the_call_in_flight_is_asked_again(server, longer_bo
         return 0, {}
 
     server.intercept = hang_on_the_second_batch
-    command = [
-        sys.executable,
-        ROOT / "translate_book.py",
-        "book",
-        "--to",
-        "zh",
-        "--out-dir",
-        "zh",
-        "--concurrency",
-        "1",
-    ]
+    command = [sys.executable, ROOT / "translate_book.py", "book", "--to=zh", "--out-dir=zh", "--concurrency=1"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         assert hanging.wait(60)
         process.send_signal(getattr(signal, stop))
@@ -84,7 +74,7 @@ def test_after_a_signal_only_the_call_in_flight_is_asked_again(server, longer_bo
 
 def test_a_disk_that_fills_at_any_write_loses_nothing(server, book, monkeypatch):
     translate("--out-dir", "clean")
-    real_open = Path.open
+    needed, real_open = len(server.calls), Path.open
     for last in itertools.count():
         writes = itertools.count()
 
@@ -104,7 +94,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(server, book, monkeypatch)
             break
         assert "No space left" in ran.said
         translate("--out-dir", f"zh{last}")
-        assert read(f"zh{last}/one.md") == read("clean/one.md") and len(server.calls) <= 3 + 1
+        assert read(f"zh{last}/one.md") == read("clean/one.md") and len(server.calls) <= needed + 1
     assert last > 20
 
 
@@ -162,7 +152,7 @@ def test_a_cost_budget_needs_a_price(server, book):
 
 def test_stored_files_carry_a_format_and_a_newer_one_is_refused(server, book):
     translate()
-    stored = [path for path in Path("zh/.bookcrew").rglob("*.json*")]
+    stored = list(Path("zh/.bookcrew").rglob("*.json*"))
     assert len(stored) > 8 and all('"format":1' in read(path)[:20].replace(" ", "") for path in stored)
     edit("zh/.bookcrew/translations.jsonl", '"format":1', '"format":2')
     before = snapshot("zh")

@@ -108,9 +108,8 @@ def test_matching(listed, prose, found):
 
 
 def test_mining_weighs_words_against_ordinary_usage():
-    texts = ["Many people think that the world is a good place to work."] * 30 + [
-        "The latency of the tokenizer is low."
-    ] * 3
+    texts = ["The people of the world have a place for their work."] * 6 + ["The latency of the tokenizer."] * 3
+    texts += ["And so it was that they were all there."] * 500
     assert {candidate.term for candidate in mine(texts, ())[:2]} == {"latency", "tokenizer"}
     assert "latency" not in [candidate.term for candidate in mine(texts, ["latencies"])]
 

@@ -27,10 +27,16 @@ class Summary(Record):
     """All that the Manager learns of the proofreading. It quotes nothing."""
 
     segments: int
+    revised: int
     read_by_the_model: int
     going_back_anyway: dict[str, int]
     model_findings: int
     rows: list[str]  # id, kind and severity
+
+    @property
+    def needs_ruling(self) -> bool:
+        """Revisions in which the model found nothing are not worth a call."""
+        return self.model_findings > 0 or self.segments > self.revised
 
 
 class Decision(Record):
@@ -93,6 +99,7 @@ def summarise(passages: Sequence[Passage]) -> Summary:
     rows.sort(key=lambda row: row[1].severity)
     return Summary(
         segments=len(entries),
+        revised=sum(entry.revisions > 0 for _, entry in entries),
         read_by_the_model=sum(entry.review == "read" for _, entry in entries),
         going_back_anyway=Counter(finding.kind for _, entry in entries for finding in must_go_back(entry)),
         model_findings=len(rows),

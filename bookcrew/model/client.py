@@ -25,7 +25,7 @@ JSON_ATTEMPTS = 3
 LONGEST_PAUSE = 300
 THINKING_TOKENS = 8_000
 OTHER_TOKENIZERS = 1.2  # a provider may count this many tokens for each of ours
-BACKOFF = wait_exponential_jitter(0.25, 20, jitter=0.25)
+BACKOFF = wait_exponential_jitter(multiplier=0.25, max=20, jitter=0.25)
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class Pair(NamedTuple):
 
 def read_terms(path: Path, pair: Pair, origin: Origin = "house") -> list[Term]:
     text = read_text(path)
-    is_json = path.suffix.lower() == ".json" or text.lstrip().startswith(("{", '["', "[{", "[\n"))
+    is_json = path.suffix.lower() == ".json" or text.lstrip().startswith(("{", '["', "[{", '[["', "[\n"))
     terms: dict[str, tuple[str, Term]] = {}
     for place, cells in (_json_rows if is_json else _table_rows)(path, text, pair):
         term = _term(f"{path}, {place}", cells, origin)
