@@ -11,7 +11,7 @@ from bookcrew.book.restore import Unfit, restore
 from bookcrew.book.segment import Segment, prose_of
 from bookcrew.crew.numbers import missing_numbers
 from bookcrew.languages import HANGUL, UNSPACED, Language, weighted_length
-from bookcrew.model.tokens import rank_of
+from bookcrew.model.tokens import UNKNOWN_WORD, rank_of
 from bookcrew.terms.glossary import Term
 from bookcrew.terms.matching import count_renderings, uses
 from bookcrew.workspace.memory import Entry, Finding
@@ -22,7 +22,11 @@ _WORD = re.compile(rf"[^\W\d_{UNSPACED}]+")
 _DENSE = re.compile(f"[{UNSPACED}{HANGUL}]")
 _QUOTED = re.compile(r'"[^"]*+"|“[^“”]*+”|「[^「」]*+」|《[^《》]*+》|„[^„“]*+“|«[^«»]*+»')
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b|arXiv|\bdoi\b")
-_AUTHORS = re.compile(r"\W{0,3}(?:[A-Z][\w’'-]*+[.,]{0,2} (?:(?:and|&|van|de|von) )?){1,8}(?:et al\b|[A-Z]\.|[“\"(])")
+_AUTHORS = re.compile(
+    r"\W{0,3}(?:[A-Z][\w’'-]*+[.,]{0,2} (?:(?:and|&|van|de|von) )?){1,8}(?:et al\b|[A-Z]\.|[“\"(])"
+    r"|[A-Z][\w’'-]*+, [A-Z][\w’'-]*+(?:\.|,? and [A-Z])"
+)
+_FULL_STOP = re.compile(r"[。！？；]|[.!?;](?!\w)")
 _LOOP = re.compile(r"(.{1,30}?)\1{7}")
 _CHATTER = re.compile(
     r"(?i)^\W{0,3}(?:(?:好的|当然)[，,！!].{0,12}(?:翻译|译文)|(?:以下|下面|这)是.{0,12}(?:翻译|译文)|(?:翻译|译文)(?:如下|结果)?[:：]"
@@ -72,17 +76,19 @@ def defect_in_prose(source: str, translation: str, terms: Collection[Term], targ
 def findings_in(segment: Segment, translation: str, terms: Counter[Term], target: Language) -> list[Finding]:
     source, prose = prose_of(segment.text), prose_of(translation)
     rest = _without_kept_terms(source, terms)
-    if _is_a_reference(source) and _echoed_share(source, prose, target) > 0.5:
-        return []
-    found = [finding for term in terms if (finding := _term_finding(term, terms[term], prose))]
+    found = []
+    if numbers := missing_numbers(source, prose):
+        found.append(Finding(kind="number", severity="major", note=f"{', '.join(numbers[:5])} changed or missing"))
+    if _is_a_reference(source) and (source == prose or _echoed_share(source, prose, target) > 0.5):
+        return found
+    found += (finding for term in terms if (finding := _term_finding(term, terms[term], prose)))
     if source == prose and _could_be_translated(rest, target):
         found.append(Finding(kind="unchanged", severity="minor", note="it came back unchanged: is it a name?"))
     elif _echoed_share(rest, prose, target) > 0.25 and _is_a_sentence(rest, target):
         found.append(Finding(kind="unchanged", severity="major", note="part of it is still in the source language"))
-    if numbers := missing_numbers(source, prose):
-        found.append(Finding(kind="number", severity="major", note=f"{', '.join(numbers[:5])} changed or missing"))
     before, after = weighted_length(source), weighted_length(prose)
-    if before >= 80 and not 0.55 * before < after < 2 * before:
+    has_fewer_sentences = after < 0.63 * before and len(_FULL_STOP.findall(prose)) < len(_FULL_STOP.findall(source))
+    if before >= 80 and (has_fewer_sentences or not 0.55 * before < after < 2 * before):
         note = f"it is much {'shorter' if after < before else 'longer'} than the source"
         found.append(Finding(kind="length", severity="major", note=note))
     return found
@@ -173,9 +179,10 @@ def _could_be_translated(source: str, target: Language) -> bool:
     if _is_dense(source):
         return not target.script.startswith("Han")
     words = [word for word in _WORD.findall(source) if len(word) > 2]
-    is_foreign = bool(_letters(target, False).search(source))
-    ordinary = sum(word[1:].islower() and rank_of(word.lower()) < _ORDINARY for word in words)
-    return ordinary >= (1 if is_foreign else 2) and ordinary > len(words) / 2
+    ranks = [rank_of(word.lower()) for word in words if word[1:].islower()]
+    if _letters(target, False).search(source):  # in another script, even a rare word stands out
+        return sum(rank < UNKNOWN_WORD for rank in ranks) >= max(1, len(words) / 2)
+    return sum(rank < _ORDINARY for rank in ranks) > max(1, len(words) / 2)
 
 
 def _is_in_another_script(source: str, translation: str, target: Language) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 
 _NUMBER = re.compile(r"\d++(?:[.,\xa0\u202f ’']\d{3}(?!\d))*+(?:[.,]\d++)?")
 _CHINESE_NUMBER = re.compile("[〇零一二两三四五六七八九十百千]+")
@@ -17,12 +18,16 @@ def missing_numbers(source: str, translation: str) -> list[str]:
         return []
     written = _forms(translation)
     spelled = {_significant(str(_chinese_value(number))) for number in _CHINESE_NUMBER.findall(translation)}
-    has_new_number = bool(written - _forms(source))
+    before, after = (Counter(map(_significant, _NUMBER.findall(text))) for text in (source, translation))
+    has_new_number = bool(after - before)
+    # Where one use of a number went and another number came, its other uses are no excuse.
+    replaced = (before - after).keys() - spelled if has_new_number else set()
     missing = []
     for number in dict.fromkeys(numbers):
         parts = {_significant(part) for part in re.findall(r"\d+", number)}
         may_be_a_word = len(number) < 3 and int(number) <= _OFTEN_SPELLED_OUT and not has_new_number
-        if _significant(number) not in written | spelled and not parts <= written and not may_be_a_word:
+        is_written = _significant(number) in written | spelled or parts <= written
+        if _significant(number) in replaced or not (is_written or may_be_a_word):
             missing.append(number)
     return missing
 
