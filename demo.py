@@ -52,14 +52,8 @@ def run(options: Namespace) -> int:
         connection = rehearsal.rehearsed(connection, book, job)
         options.out_dir = rehearsal_folder(options.out_dir)
     require_key(connection.endpoint)
-    return experiment(
-        options,
-        book,
-        job,
-        connection,
-        setup_of(book, job, connection, mandate(job.target), options.inject_drift),
-        screen,
-    )
+    setup = setup_of(book, job, connection, mandate(job.target), options.inject_drift)
+    return experiment(options, book, job, connection, setup, screen)
 
 
 def dry_run(options: Namespace, book: "Book", job: "Job", connection: "Connection", screen: "Screen") -> int:

@@ -4,6 +4,9 @@ from bookcrew.model.ledger import Call
 
 
 class Watcher:
+    def begins(self, arm: str) -> None:
+        pass
+
     def say(self, speaker: str, message: str) -> None:
         pass
 

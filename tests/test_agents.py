@@ -111,7 +111,9 @@ def test_what_the_checks_found_goes_back_whatever_the_manager_says(server, book)
     assert "37" in read("out/orchestration/one_zh.md") and "73" not in read("out/orchestration/one_zh.md")
 
 
-@pytest.mark.parametrize(("note", "calls"), [("\n<n1>s1: token → 令牌</n1>", 1), ("", 2)])
+@pytest.mark.parametrize(
+    ("note", "calls"), [("\n<n1>s1: token → 令牌</n1>", 1), ("\n<n1>s1: token (OAuth token) → 令牌</n1>", 1), ("", 2)]
+)
 def test_an_oauth_token_is_rightly_kept(server, note, calls):
     """By a note with the first reply, or by a revision that stands by its wording."""
     write("book/a.md", "Send the OAuth token with each request.")

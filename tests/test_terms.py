@@ -114,6 +114,11 @@ def test_mining_weighs_words_against_ordinary_usage():
     assert "latency" not in [candidate.term for candidate in mine(texts, ["latencies"])]
 
 
+def test_a_mined_term_is_spelt_as_the_book_usually_spells_it():
+    texts = ["See the Coding Agents.", "Ask a coding Agent."] * 3 + ["It is a coding-agent."]
+    assert mine(texts, ())[0].term == "coding Agent"
+
+
 def test_mining_a_language_without_spaces():
     texts = ["上下文窗口限制输入。", "扩大上下文窗口很贵。", "模型的上下文窗口有限。"]
     assert [candidate.term for candidate in mine(texts, ())] == ["上下文窗口"]

@@ -81,7 +81,7 @@ def note(record: dict[str, Any], entry: object, keep_all: bool) -> None:
 def describe(papers: Sequence[tuple[Ref, list[str]]]) -> str:
     paths = papers[0][0].path + (f" and {len(papers) - 1} more" if len(papers) > 1 else "")
     segments = sum(len(segments) for _, segments in papers)
-    return f"{paths} (segments: {segments})" if segments else paths
+    return f"{segments:,} segment{'s' * (segments > 1)} in {paths}" if segments else paths
 
 
 def must_go_back(entry: Entry) -> list[Finding]:

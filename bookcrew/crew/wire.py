@@ -54,7 +54,8 @@ def read_framed(reply: str, sources: Sequence[str], is_whole: bool) -> Reading:
         if tag[2] == "n":
             if is_closed and (note := _NOTE.match(body)):
                 about = int(note["segment"]) - 1 if note["segment"] else None
-                reading.notes.append((about, note["term"], note["wording"].strip()))
+                term = re.split(r" ?[(（]", note["term"])[0]  # models like to name the sense: token (OAuth)
+                reading.notes.append((about, term or note["term"], note["wording"].strip()))
         elif not following and not is_whole:
             reading.faults[index] = "the reply was cut off"
         elif "\n" in body and not is_closed:

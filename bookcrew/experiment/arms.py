@@ -86,7 +86,7 @@ class Arm:
 
     def _client(self, connection: Connection, watcher: Watcher) -> Client:
         connection.open()  # before the clock starts, or the first arm would pay for loading the SDK
-        watcher.say("Arm", self.folder.name)
+        watcher.begins(self.folder.name)
         return Client(connection, self.folder / CALLS, watcher.called)
 
     def _deliver(self, units: list[str], problems: list[Problem], stopped: str) -> None:

@@ -62,15 +62,10 @@ def compare(arms: tuple[str, str], judged: Sequence[Ruling], expected: int) -> d
     )
     overall = difference(DIMENSIONS)
     low, high = overall["interval"] or (0, 0)
+    verdict = f"{first if low > 0 else second} is better" if low > 0 or high < 0 else NO_DIFFERENCE
     return {
         "arms": list(arms),
-        "verdict": "not judged"
-        if not judged
-        else f"{first} is better"
-        if low > 0
-        else f"{second} is better"
-        if high < 0
-        else NO_DIFFERENCE,
+        "verdict": verdict if judged else "not judged",
         "preference": {name: winners[name] for name in (*arms, "tie")},
         "unscored": expected - len(judged),
         "flip_rate": mean([ruling.flipped for ruling in judged]),

@@ -82,7 +82,7 @@ _MEASURED = (
 )
 
 
-def core_rows(arms: Mapping[str, Any]) -> list[Row]:
+def core_rows(arms: Mapping[str, Any], is_rehearsal: bool) -> list[Row]:
     """An arm that stopped short would win on cost by doing less, so then no row has a winner."""
     is_fair = len(arms) > 1 and all(arm["whole"] for arm in arms.values())
 
@@ -95,15 +95,11 @@ def core_rows(arms: Mapping[str, Any]) -> list[Row]:
 
     rows = []
     for label, key, write in _SPENT:
-        values = [arm.get(key) for arm in arms.values()]
-        rows.append(
-            Row(
-                label,
-                list(map(write, values)),
-                best([round(v, 1) if key == "seconds" else v for v in values], min),
-                key,
-            )
-        )
+        if is_rehearsal and key in ("cost", "seconds"):
+            rows.append(Row(label, ["n/a"] * len(arms), "", key))
+            continue
+        values = [round(arm[key], 1) if key == "seconds" else arm.get(key) for arm in arms.values()]
+        rows.append(Row(label, list(map(write, values)), best(values, min), key))
     for label, group, part in _MEASURED:
         shares = [arm["measures"][group][part] for arm in arms.values()]
         rows.append(Row(label, list(map(ratio, shares)), best([share["rate"] for share in shares], max), ""))

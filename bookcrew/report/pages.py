@@ -62,9 +62,8 @@ def write_translation_page(path: Path, press: Press, summary: Mapping[str, Any],
 
     def texts(segment: Segment) -> tuple[str, str]:
         correction, entry = desk.edition.correction_for(segment), desk.memory.get(segment.key)
-        return readable(segment, segment.text), correction.text if correction else readable(
-            segment, entry.target
-        ) if entry else ""
+        stored = readable(segment, entry.target) if entry else ""
+        return readable(segment, segment.text), correction.text if correction else stored
 
     order = ("defect", "stale", "finding", "notice", "closed")
     _write(

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from bookcrew.command import printable
 from bookcrew.model.ledger import Call
+from bookcrew.report.figures import ARM_TITLES
 from bookcrew.stored import to_json
 from bookcrew.watcher import Watcher
 
@@ -67,6 +68,9 @@ class Screen(Watcher):
             self._bar.add_task("", total=None)
             yield
         self._bar = None
+
+    def begins(self, arm: str) -> None:
+        self.heading(ARM_TITLES[arm])
 
     def say(self, speaker: str, message: str) -> None:
         self.line(f"{speaker:<13} {' '.join(message.split())}")

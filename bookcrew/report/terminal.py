@@ -99,7 +99,8 @@ def show_experiment(screen: Screen, results: Mapping[str, Any], crew: Arm) -> No
             [f"  {row.place}: {row.finding.kind}: {row.finding.note}" for row in found.findings], 5, "findings"
         )
     _show_terms(screen, arms)
-    rows = [[row.label, *row.cells, ARM_TITLES.get(row.best, row.best)] for row in figures.core_rows(arms)]
+    core = figures.core_rows(arms, crew.setup.is_rehearsal)
+    rows = [[row.label, *row.cells, ARM_TITLES.get(row.best, row.best)] for row in core]
     screen.table("The comparison", ["", *_titles(arms), "Better"], rows)
     screen.line()
     if len(arms) > 1:

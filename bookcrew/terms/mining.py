@@ -79,8 +79,9 @@ def _spaced_scores(texts: Sequence[str]) -> dict[str, float]:
     for spelling, count in spellings.most_common():
         key = stem(spelling)
         counts[key] += count
-        # The term is the singular, with as few capitals as the book ever gives it.
-        names[key] = min(names[key], spelling, key=_fanciness) if key in names else spelling
+        # The term is the singular, with its usual hyphens and as few capitals as the book ever gives it.
+        if names.setdefault(key, spelling).count("-") == spelling.count("-"):
+            names[key] = min(names[key], spelling, key=_fanciness)
     frequent = {key: count for key, count in counts.items() if count >= FEWEST_USES}
     independent = _apart_from_longer(frequent, lambda key: [key.partition(" ")[2], stem(key.rpartition(" ")[0])])
     scores = {}
