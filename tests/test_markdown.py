@@ -71,12 +71,19 @@ def test_words_that_are_not_prose(kept):
 @pytest.mark.parametrize(
     "frame",
     ['!!! note "{}"\n\n    {}\n', '=== "{}"\n\n    {}\n', "/// note | {}\n{}\n///\n", ":::tip[{}]\n{}\n:::\n",
-     "::: warning {}\n{}\n:::\n", "```{{admonition}} {}\n{}\n```\n",
+     "::: warning {}\n{}\n:::\n", '1\n\n:   !!! note "{}"\n\n        {}\n',
+     "```{{admonition}} {}\n{}\n```\n",
      "<details>\n<summary>{}</summary>\n{}\n</details>\n"],
 )  # fmt: skip
 def test_titles_and_bodies_of_containers_are_prose(frame):
     words = "Mind the gap", "Some words inside."
     assert rewritten(frame.format(*words)) == frame.format(*map(chinese, words))
+
+
+@pytest.mark.parametrize("above", ["\n", "<div>\n</div>\n  ", "1 + 1\n"])
+def test_a_link_definition_stays_wherever_mkdocs_takes_it(above):
+    rest = f"\n\n{above}[Harbour]: https://example.org/harbour\n"
+    assert rewritten("[Harbour]" + rest) == f"[{chinese('Harbour')}][Harbour]" + rest
 
 
 @pytest.mark.parametrize(

@@ -115,6 +115,8 @@ ROWS = (
         rf"/{{3,}}+ *+(?:[\w-]++ *+(?:\| *+{_TITLE})?)?{_END}(?:\n {{4,}}+[\w-]++:[^\n]*+)*+"),
     Row("MkDocs snippets", LINE, "syntax", "-- -8", rf"-++8<-++{_END}", until=r"-8<-++"),
     Row("MkDocs and VitePress snippets", LINE, "syntax", "-- -8 ;- <<<", r"(?:;?-++8<-++|<<<) [^\n]*+"),
+    Row("MkDocs link definitions", LINE, "definition", "[",
+        rf'\[(?!\^)[^\[\]\n]++\]: ++<?[\w-]*+[:/#.]\S++(?: ++"[^"\n]*+")?{_END}'),
     Row("Abbreviations", LINE, "syntax", "*[", rf"\*\[[^\]\n]++\]: *+{_TITLE}?{_END}"),
     Row("Tables of contents", LINE, "syntax", "[", rf"\[\[?_?(?i:toc)_?\]\]?{_END}"),
     Row("MyST and d2l options", LINE, "syntax", ":",

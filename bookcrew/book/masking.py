@@ -8,10 +8,10 @@ from functools import cached_property
 
 from bookcrew.book import dialects
 from bookcrew.book.dialects import BLOCK, CONTAINER, INLINE, LINE, Role, Row
-from bookcrew.book.parser import Event, parse
+from bookcrew.book.parser import Event, definitions, parse
 
 _REST_IS_BLANK = re.compile(r"[ \t]*+(?:\n|\Z)")
-_LINE_PREFIX = re.compile(r"(?:[ \t>]|[-+*] |\d{1,9}[.)] )*+")
+_LINE_PREFIX = re.compile(r"(?:[ \t>]|[-+*:] |\d{1,9}[.)] )*+")
 _LONGEST_PREFIX = 400
 _BLANK_LINE = r"\n[ \t>]*+\n"
 _NESTED_PROSE_FENCES = 8
@@ -50,7 +50,15 @@ def mask(text: str, flavours: tuple[str, ...]) -> tuple[str, list[Mask]]:
         masks += fences
     # What looks like indented code may be the body of an admonition, so it is searched too.
     found = list(_Search(view, flavours, [event for event in code if event.detail != "Indented"]).masks())
+    found = _without_standard_definitions(view, found)
     return hide(view, found), sorted(masks + found, key=lambda mask: mask.start)
+
+
+def _without_standard_definitions(view: str, masks: list[Mask]) -> list[Mask]:
+    """MkDocs also takes a link definition right after HTML or prose. The others are the parser's to read."""
+    others = [mask for mask in masks if mask.kind != "definition"]
+    standard = {found.start for found in definitions(hide(view, others)).values()} if others != masks else set()
+    return [mask for mask in masks if mask.start not in standard]
 
 
 def hide(view: str, masks: Iterable[Mask], offset: int = 0) -> str:

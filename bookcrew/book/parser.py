@@ -52,11 +52,13 @@ def parse(text: str, labels: Collection[str] = (), offset: int = 0) -> list[Even
     return events
 
 
-def definitions(text: str) -> dict[str, Definition]:
+def definitions(text: str, offset: int = 0) -> dict[str, Definition]:
     found = pyromark.reference_definitions(text, options=_OPTIONS) if "]:" in text else {}
     characters = _character_offsets(text if found else "")
     return {
-        label.casefold(): Definition(link["dest"], characters[link["span"]["start"]], characters[link["span"]["end"]])
+        label.casefold(): Definition(
+            link["dest"], offset + characters[link["span"]["start"]], offset + characters[link["span"]["end"]]
+        )
         for label, link in found.items()
     }
 

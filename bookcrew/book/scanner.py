@@ -50,7 +50,11 @@ class Structure:
 
 def scan(text: str, flavours: tuple[str, ...] = (), start: int = 0) -> Structure:
     view, masks = masking.mask("\n" * start + text[start:], flavours)
-    scanner = _Scanner(text, flavours, parser.definitions(view), Structure())
+    definitions = parser.definitions(view)
+    for mask in (mask for mask in masks if mask.kind == "definition"):
+        for label, found in parser.definitions(text[mask.start : mask.end], mask.start).items():
+            definitions.setdefault(label, found)
+    scanner = _Scanner(text, flavours, definitions, Structure())
     scanner.walk(view, 0, masks, kind="")
     scanner.found.segments.sort(key=lambda segment: segment.start)
     return scanner.found
