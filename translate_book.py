@@ -84,7 +84,7 @@ def plan_editions(options: Namespace, book: "Book") -> "list[tuple[Job, Path]]":
 
     from bookcrew import settings
     from bookcrew.book.folder import matches, require_apart
-    from bookcrew.workspace.home import HOME, require_language
+    from bookcrew.workspace.home import require_language, workspace_for
 
     jobs = {job.target.code: job for job in (settings.job_for(options, name) for name in options.to)}
     redo = frozenset(matches(options.redo, sorted(book.names)) if options.redo else ())
@@ -98,9 +98,10 @@ def plan_editions(options: Namespace, book: "Book") -> "list[tuple[Job, Path]]":
     root = options.out_dir or Path("output", options.book.resolve().stem)
     editions = []
     for code, job in jobs.items():
-        out = root / code if len(jobs) > 1 or not options.out_dir or (root / code / HOME).exists() else root
+        is_one_of_several = len(jobs) > 1 or workspace_for(book, root / code).root.exists()
+        out = root / code if is_one_of_several or not options.out_dir else root
         require_apart([options.book], out)
-        require_language(out, job.target)
+        require_language(book, out, job.target)
         choices = {
             "review_all": options.review == "all",
             "pause_after_glossary": bool(options.pause_after),
@@ -119,10 +120,10 @@ async def translate(book: "Book", job: "Job", out: Path, connection: "Connection
     from bookcrew.report import pages, terminal
     from bookcrew.report.summary import summary_of
     from bookcrew.workspace.directory import CALLS, SHEET, exclusively
-    from bookcrew.workspace.home import HOME, settle_in, workspace_in
+    from bookcrew.workspace.home import settle_in, workspace_for
 
-    workspace = workspace_in(out)
-    if not (out / HOME).exists():  # later, work that needs no model needs no key
+    workspace = workspace_for(book, out)
+    if not workspace.root.exists():  # later, work that needs no model needs no key
         require_key(connection.endpoint)
     with exclusively(workspace.root):
         settle_in(workspace, job.target)
@@ -147,9 +148,9 @@ async def dry_run(book: "Book", job: "Job", out: Path, connection: "Connection",
     from bookcrew.crew import estimate
     from bookcrew.crew.desk import Desk
     from bookcrew.report import figures, terminal
-    from bookcrew.workspace.home import workspace_in
+    from bookcrew.workspace.home import workspace_for
 
-    desk = Desk(book, job, out, workspace_in(out))
+    desk = Desk(book, job, out, workspace_for(book, out))
     pending, remaining = (
         len(desk.pending()),
         estimate.orchestration(desk, opening_context(book, job), connection.prices),
@@ -168,9 +169,9 @@ def check(book: "Book", job: "Job", out: Path, options: Namespace, screen: "Scre
     from bookcrew.crew.desk import Desk
     from bookcrew.crew.publishing import Press
     from bookcrew.report.summary import problem_counts
-    from bookcrew.workspace.home import workspace_in
+    from bookcrew.workspace.home import workspace_for
 
-    outcome = Press(Desk(book, job, out, workspace_in(out))).inspect()
+    outcome = Press(Desk(book, job, out, workspace_for(book, out))).inspect()
     root = options.book if options.book.is_dir() else options.book.parent
     for problem in outcome.problems:
         problem.file = (root / problem.file).as_posix()  # so that an editor or a CI log can open it

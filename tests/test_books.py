@@ -109,3 +109,13 @@ def test_a_paragraph_too_long_for_one_call_is_split_at_sentences(server):
 def test_a_grid_table_is_a_defect_rather_than_silently_english(server):
     write("book/grid.md", "+------+\n| Some words |\n+------+\n")
     assert "grid.md:1: defect: a grid table" in translate(status=1).said
+
+
+def test_working_files_stay_out_of_a_folder_that_mdbook_publishes(server, book):
+    write("book/SUMMARY.md", "- [Reading text](one.md)\n")
+    translate()
+    assert sorted(map(str, snapshot("zh"))) == ["SUMMARY.md", "one.md", "two.md"]
+    Path("book/SUMMARY.md").unlink()
+    server.forget()
+    translate()
+    assert Path(".zh.bookcrew/translations.jsonl").exists() and not server.requests

@@ -1,7 +1,8 @@
-"""A translator's working files, in one hidden folder of the output that site generators ignore."""
+"""A translator's working files, in one hidden folder that site generators ignore."""
 
 from pathlib import Path
 
+from bookcrew.book.folder import Book
 from bookcrew.errors import UsageError
 from bookcrew.files import write_atomically
 from bookcrew.languages import Language
@@ -20,12 +21,15 @@ class Identity(Document):
     language: str
 
 
-def workspace_in(out: Path) -> Workspace:
-    return Workspace(out / HOME)
+def workspace_for(book: Book, out: Path) -> Workspace:
+    """In the output; but beside an mdBook's source folder, since mdBook publishes hidden files too."""
+    inside, beside = out / HOME, out.resolve().parent / f".{out.resolve().name}{HOME}"
+    is_mdbook_source = "SUMMARY.md" in book.paths and "book.toml" not in book.paths
+    return Workspace(beside if not inside.exists() and (is_mdbook_source or beside.exists()) else inside)
 
 
-def require_language(out: Path, target: Language) -> None:
-    path = out / HOME / "edition.json"
+def require_language(book: Book, out: Path, target: Language) -> None:
+    path = workspace_for(book, out) / "edition.json"
     if path.exists() and (saved := Identity.load(path).language) != target.code:
         raise UsageError(f"{out} holds the translation into {saved}. Choose another --out-dir for {target.code}.")
 
