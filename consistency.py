@@ -28,6 +28,8 @@ VARIANTS = {
     "fine-tuning": ("微调", "精调", "细调"),
 }
 
+OTHER = "(other)"
+
 Pair = tuple[str, str]  # some source prose and its translation
 Measure = dict[str, Any]
 
@@ -59,7 +61,8 @@ def measure_terms(pairs: Sequence[Pair], terms: Sequence[Term]) -> Measure:
     """Adherence: of the source's uses of a term, how many have the required rendering.
 
     Consistency: of the known renderings that were written, how many are the term's commonest.
-    Leaving the term in the source language is a rendering too.
+    Leaving the term in the source language is a rendering too. A term with no listed variants
+    could never fail that, so all of its unrecognised renderings count together as one more.
     """
     matcher = Matcher(terms)
     occurred, adhered = Counter[Term](), Counter[Term]()
@@ -69,7 +72,7 @@ def measure_terms(pairs: Sequence[Pair], terms: Sequence[Term]) -> Measure:
             found = count_renderings(translation, _known_renderings(term))
             occurred[term] += uses
             adhered[term] += min(uses, found[term.target])
-            written[term] += found
+            written[term] += found + Counter({OTHER: 0 if term.forbidden else uses - found.total()})
     used = [variants for variants in written.values() if variants]
     return {
         "adherence": share(adhered.total(), occurred.total()),

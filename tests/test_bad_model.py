@@ -138,3 +138,18 @@ GERMAN = "Der Server behält eine Kopie jeder Antwort, damit die nächste Anfrag
 )
 def test_the_checks_suit_the_pair_and_do_not_cry_wolf(source, translation, target, expected):
     assert verdict(source, translation, target) == expected
+
+
+@pytest.mark.parametrize(("reply", "caps"), [("and so on and so on", 1), ('{"issues": [{"segment": "s', 3)])
+def test_a_cut_off_reply_gets_more_room_only_if_it_was_going_somewhere(server, book, reply, caps):
+    def cut_off(request, usual):
+        status, body = usual()
+        if "Proofreading Agent" in request["messages"][0]["content"]:
+            body["choices"] = [{"message": {"content": reply}, "finish_reason": "length"}]
+        return status, body
+
+    server.intercept = cut_off
+    translate()
+    asked = [request for request in server.requests if "Proofreading Agent" in request["messages"][0]["content"]]
+    assert len(asked) == len({request["max_tokens"] for request in asked}) == caps
+    assert "not reviewed" in translate("--check").said

@@ -52,3 +52,9 @@ def test_fidelity_counts_what_was_lost_changed_or_added():
 
 def test_a_rate_never_rounds_up_to_perfect():
     assert percent(0.9999) == "99.9%"
+
+
+def test_a_term_with_no_listed_variants_can_still_be_inconsistent():
+    source, translation = "the harbour\n\na harbour\n\nthat harbour", "der Hafen\n\nein Hafen\n\njener Port"
+    found = measured(source, translation, [Term(source="harbour", target="Hafen")], language("de"))
+    assert ratio(found["glossary"]["consistency"]) == "66.7% (2/3)"

@@ -60,11 +60,8 @@ def test_languages_by_code_or_name(server, book):
 def test_a_real_server_gives_valid_markdown_and_an_honest_account():
     options = "--base-url", os.environ["BOOKCREW_TEST_URL"], "--model", os.environ.get("BOOKCREW_TEST_NAME", "any")
     ran = demo(*options, "--context-window", 4096, "--concurrency", 4, "--skip-single", "--json", status=None)
-    defects = [
-        problem
-        for problem in json.loads(ran.out)["orchestration"]["problems"]
-        if problem["level"] in ("defect", "stale")
-    ]
+    problems = json.loads(ran.out)["orchestration"]["problems"]
+    defects = [problem for problem in problems if problem["level"] in ("defect", "stale")]
     assert ran.status == bool(defects)
     for source in (ROOT / "sample_book").glob("*.md"):
         translation = read(f"output/orchestration/{source.stem}_zh.md").replace("_zh.md", ".md")

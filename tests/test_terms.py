@@ -98,6 +98,7 @@ def test_no_cell_of_the_sheet_can_run_as_a_formula_and_it_reads_back_the_same():
         (["cache", "KV cache"], "The KV cache is a cache.", {"KV cache": 1, "cache": 1}),
         (["IT", "Go"], "Let it go to IT, in Go.", {"IT": 1, "Go": 1}),
         (["fine-tuning"], "Fine tuning helps.", {"fine-tuning": 1}),
+        (["café"], "At the cafe\u0301.", {"café": 1}),
         (["C++"], "C and C++ differ.", {"C++": 1}),
         (["提示", "提示词"], "这个提示词给出提示", {"提示词": 1, "提示": 1}),
     ],

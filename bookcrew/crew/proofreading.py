@@ -50,8 +50,8 @@ class Round(Record):
 
     def __str__(self) -> str:
         unread = f", {self.not_reviewed} not reviewed (unreadable reply)" if self.not_reviewed else ""
-        read = f"read by the model: {self.read} ({self.share_read or 0:.0%} of the text){unread}"
-        return f"checked: {self.checked}, {read}, findings: {len(self.findings)}"
+        read = f"read by the model: {self.read:,} ({self.share_read or 0:.0%} of the text){unread}"
+        return f"checked: {self.checked:,}, {read}, findings: {len(self.findings)}"
 
 
 class Report(Document):

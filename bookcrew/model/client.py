@@ -84,7 +84,8 @@ class Client:
             for content in json_objects(reply.text):
                 if (answer := read(content)) is not None:
                     return answer, replies
-            if reply.finish == "content_filter":
+            is_rambling = reply.finish == "length" and reply.text.strip() and "{" not in reply.text
+            if reply.finish == "content_filter" or is_rambling:  # more room would only buy more of the same
                 break
             if reply.finish == "length":
                 request = replace(request, headroom=request.headroom * 2)
@@ -198,7 +199,7 @@ class Client:
 
     def _explained(self, failure: Failure) -> BookcrewError:
         endpoint = self.connection.endpoint
-        said = failure.message[:400]
+        said = failure.summary[:400]
         if failure.kind == "wrong_key":  # its message may quote part of the key
             variable = endpoint.provider.key_variable
             advice = f"Check {variable}." if endpoint.key else f"It wants one: set {variable}."

@@ -39,6 +39,13 @@ class Failure(Exception):
     message: str
     retry_after: float | None = None
 
+    @property
+    def summary(self) -> str:
+        """The provider's own sentence, without the JSON around it unless that holds a deeper cause."""
+        errors = json_objects(self.message)
+        sentence = errors[0].get("message") if errors and "metadata" not in errors[0] else None
+        return f"{self.message.partition(':')[0]}: {sentence}" if sentence else self.message
+
 
 @dataclass(frozen=True)
 class Completion:

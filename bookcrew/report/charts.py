@@ -24,14 +24,10 @@ def context_chart(sizes: Mapping[str, Sequence[int]]) -> str:
     import leather
 
     theme = leather.theme
-    theme.background_color, theme.tick_color, theme.zero_color, theme.label_color = (
-        "#fff",
-        "#e7e5e4",
-        "#a8a29e",
-        "#57534e",
-    )
+    theme.background_color, theme.tick_color, theme.zero_color = "#fff", "#e7e5e4", "#a8a29e"
+    theme.label_color = theme.axis_title_color = "#57534e"
     theme.tick_font_family = theme.axis_title_font_family = theme.legend_font_family = "system-ui, sans-serif"
-    theme.legend_font_char_width, theme.axis_title_color = 7, "#57534e"
+    theme.legend_font_char_width, theme.margin = 9, 0.02
     chart = leather.Chart()
     chart.add_x_axis(name="Call", tick_formatter=lambda value, *_: f"{value:.0f}" if value == int(value) else "")
     chart.add_y_axis(name="Tokens in context", tick_formatter=lambda value, *_: f"{value:,.0f}")

@@ -148,4 +148,5 @@ def work_sentence(summary: Mapping[str, Any]) -> str:
 
 def open_sentence(summary: Mapping[str, Any]) -> str:
     read = f" The proofreading model read {summary['read']:,} of the new segments." if summary["translated"] else ""
-    return f"defects {summary['defects']:,}, findings {summary['findings']:,}, explained {summary['closed']:,}.{read}"
+    closed = f" Closed, but listed for you: {summary['closed']:,}." if summary["closed"] else ""
+    return f"defects {summary['defects']:,}, findings {summary['findings']:,}.{closed}{read}"

@@ -100,11 +100,13 @@ def show_experiment(screen: Screen, results: Mapping[str, Any], crew: Arm) -> No
         )
     _show_terms(screen, arms)
     core = figures.core_rows(arms, crew.setup.is_rehearsal)
-    rows = [[row.label, *row.cells, ARM_TITLES.get(row.best, row.best)] for row in core]
-    screen.table("The comparison", ["", *_titles(arms), "Better"], rows)
-    screen.line()
     if len(arms) > 1:
-        screen.line(figures.TEXTBOOK_CAVEAT if crew.setup.protocol == "textbook" else figures.CAVEAT)
+        rows = [[row.label, *row.cells, ARM_TITLES.get(row.best, row.best)] for row in core]
+        screen.table("The comparison", ["", *_titles(arms), "Better"], rows)
+        screen.line("\n" + (figures.TEXTBOOK_CAVEAT if crew.setup.protocol == "textbook" else figures.CAVEAT))
+    else:
+        screen.table("The results", ["", *_titles(arms)], ([row.label, *row.cells] for row in core))
+        screen.line()
 
 
 def _show_terms(screen: Screen, arms: Mapping[str, Any]) -> None:

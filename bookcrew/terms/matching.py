@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -27,7 +28,7 @@ class Matcher:
         self._found: dict[str, Counter[Term]] = {}
         # Exact spellings come before plurals, and Go before go.
         ordered = sorted(self.terms, key=lambda term: term.source.islower())
-        spelled = [(words, term) for term in ordered if (words := tuple(_WORD.findall(term.source)))]
+        spelled = [(words, term) for term in ordered if (words := tuple(_words(term.source)))]
         inflected = [((*words[:-1], last), term) for words, term in spelled for last in _plurals(words[-1])]
         for words, term in spelled + inflected:
             folded = tuple(map(str.lower, words))
@@ -40,7 +41,7 @@ class Matcher:
         return self._found[prose]
 
     def _occurrences(self, prose: str) -> Iterator[Term]:
-        words = _WORD.findall(prose) if self.terms else []
+        words = _words(prose) if self.terms else []
         folded = list(map(str.lower, words))
         end = 0
         for index in [index for index, word in enumerate(folded) if word in self._lengths]:
@@ -52,6 +53,10 @@ class Matcher:
                     end = index + length
                     yield term
                     break
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFC", text))
 
 
 def _case_agrees(listed: str, found: str) -> bool:
