@@ -23,36 +23,13 @@ if TYPE_CHECKING:
 def parser() -> ArgumentParser:
     parser = new_experiment_parser(__doc__)
     add = parser.add_argument_group("campaign").add_argument
-    add(
-        "--source",
-        type=Path,
-        action="extend",
-        nargs="+",
-        metavar="PATH",
-        help="files or folders (default: download the published chapters)",
-    )
+    several = partial(add, action="extend", nargs="+", default=[])
+    several("--source", type=Path, metavar="PATH", help="files or folders (default: download the published chapters)")
     add("--output-dir", type=Path, metavar="DIR", help="default: validation/real_<UTC>")
-    add(
-        "--baseline",
-        choices=["plain", "informed"],
-        default="plain",
-        help="informed: also a single agent that has the glossary",
-    )
+    add("--baseline", choices=["plain", "informed"], help="informed: also a single agent that has the glossary")
     add("--repeats", type=number(int, 1, 100), default=1, metavar="N", help="fresh runs of every arm")
-    add(
-        "--judge-model",
-        action="append",
-        default=[],
-        metavar="MODEL",
-        help="repeat it for a panel (default: the translating model)",
-    )
-    add(
-        "--judge-provider",
-        action="append",
-        default=[],
-        choices=list(PROVIDERS),
-        help="one for all judges, or one for each",
-    )
+    several("--judge-model", metavar="MODEL", help="several make a panel (default: the translating model)")
+    several("--judge-provider", choices=list(PROVIDERS), help="one for all judges, or one for each")
     add("--rejudge", action="store_true", help="discard these judges' verdicts and ask again")
     add("--reference", type=Path, metavar="DIR", help="an existing translation, for chrF")
     add("--verify", type=Path, metavar="DIR", help="check a campaign's evidence, with no key and no network")

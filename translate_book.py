@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,25 +25,12 @@ def parser() -> ArgumentParser:
     parser = new_parser(__doc__)
     add = parser.add_argument
     add("book", type=Path, metavar="BOOK", help="a folder, or one Markdown file")
-    add(
-        "--to", action="append", required=True, metavar="LANG", help="such as de, German or 中文; repeat it for several"
-    )
+    several = partial(add, action="append", default=[])
+    several("--to", required=True, metavar="LANG", help="such as de, German or 中文; repeat it for several")
     add("--out-dir", type=Path, metavar="DIR", help="DIR/LANG for several languages (default: output/BOOK/LANG)")
-    add(
-        "--include",
-        action="append",
-        default=[],
-        metavar="PATTERN",
-        help="only these chapters; patterns as in .gitignore",
-    )
-    add("--exclude", action="append", default=[], metavar="PATTERN", help="copy these chapters untranslated")
-    add(
-        "--redo",
-        action="append",
-        default=[],
-        metavar="PATTERN",
-        help="translate these chapters again; corrections stay",
-    )
+    several("--include", metavar="PATTERN", help="only these chapters; patterns as in .gitignore")
+    several("--exclude", metavar="PATTERN", help="copy these chapters untranslated")
+    several("--redo", metavar="PATTERN", help="translate these chapters again; corrections stay")
     add("--review", choices=["risky", "all"], default="risky", help="all: the model proofreads every translation")
     add("--pause-after", choices=["glossary"], help="stop so that you can edit the terms")
     add("--bilingual", action="store_true", help="also write NAME.bilingual.md beside each chapter")
@@ -84,7 +72,7 @@ def plan_editions(options: Namespace, book: "Book") -> "list[tuple[Job, Path]]":
 
     from bookcrew import settings
     from bookcrew.book.folder import matches, require_apart
-    from bookcrew.workspace.home import require_language, workspace_for
+    from bookcrew.workspace.home import identity_of, workspace_for
 
     jobs = {job.target.code: job for job in (settings.job_for(options, name) for name in options.to)}
     redo = frozenset(matches(options.redo, sorted(book.names)) if options.redo else ())
@@ -101,13 +89,16 @@ def plan_editions(options: Namespace, book: "Book") -> "list[tuple[Job, Path]]":
         is_one_of_several = len(jobs) > 1 or workspace_for(book, root / code).root.exists()
         out = root / code if is_one_of_several or not options.out_dir else root
         require_apart([options.book], out)
-        require_language(book, out, job.target)
-        choices = {
-            "review_all": options.review == "all",
-            "pause_after_glossary": bool(options.pause_after),
-            "bilingual": options.bilingual,
-        }
-        editions.append((dataclasses.replace(job, redo=redo, **choices), out))
+        saved = identity_of(book, out, job.target)
+        job = dataclasses.replace(
+            job,
+            redo=redo,
+            style_guide=job.style_guide if options.guide else saved.style_guide,
+            review_all=options.review == "all",
+            pause_after_glossary=bool(options.pause_after),
+            bilingual=options.bilingual,
+        )
+        editions.append((job, out))
     return editions
 
 
@@ -126,7 +117,7 @@ async def translate(book: "Book", job: "Job", out: Path, connection: "Connection
     if not workspace.root.exists():  # later, work that needs no model needs no key
         require_key(connection.endpoint)
     with exclusively(workspace.root):
-        settle_in(workspace, job.target)
+        settle_in(workspace, job)
         press = Press(Desk(book, job, out, workspace))
         client = Client(connection, workspace / CALLS, screen.called)
         with screen.progress():
@@ -151,10 +142,8 @@ async def dry_run(book: "Book", job: "Job", out: Path, connection: "Connection",
     from bookcrew.workspace.home import workspace_for
 
     desk = Desk(book, job, out, workspace_for(book, out))
-    pending, remaining = (
-        len(desk.pending()),
-        estimate.orchestration(desk, opening_context(book, job), connection.prices),
-    )
+    pending = len(desk.pending())
+    remaining = estimate.orchestration(desk, opening_context(book, job), connection.prices)
     if remaining["calls"]:
         terminal.show_agents(screen, {"orchestration": remaining})
     screen.line(

@@ -76,10 +76,8 @@ def connect(options: Namespace, endpoint: Endpoint, beside: Connection | None = 
 
 
 def connect_judges(options: Namespace, translator: Connection) -> list[Connection]:
-    models, providers = (
-        options.judge_model or [""] * len(options.judge_provider or [""]),
-        options.judge_provider or [""],
-    )
+    providers = options.judge_provider or [""]
+    models = options.judge_model or [""] * len(providers)
     if len(providers) not in (1, len(models)):
         raise UsageError("Give --judge-provider once for all judges, or once for each --judge-model.")
     own = translator.endpoint

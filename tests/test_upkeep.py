@@ -204,3 +204,13 @@ def test_the_report_puts_findings_first_and_keeps_text_as_text(server, book):
     said = translate().said + translate("--check").said
     page = read("zh/.bookcrew/report.html")
     assert "<script" not in page and page.index("alert(2)") < page.index("alert(1)") and "\x1b" not in said
+
+
+def test_an_update_keeps_the_style_guide(server, book):
+    write("style.md", "Address the reader politely.")
+    translate("--guide", "style.md")
+    edit("book/one.md", "at dawn", "at noon")
+    server.forget()
+    translate()
+    [prompt] = server.prompts("translation")
+    assert "Address the reader politely." in prompt

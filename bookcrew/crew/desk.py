@@ -227,12 +227,10 @@ class Desk:
         )
 
     def _grouped(self, passages: list[Passage]) -> list[list[Passage]]:
+        if not passages:
+            return []
         if not self.job.textbook:
-            return (
-                batches.balanced(passages, lambda passage: passage.size, self._largest, self.job.slots)
-                if passages
-                else []
-            )
+            return batches.balanced(passages, lambda passage: passage.size, self._largest, self.job.slots)
         starts = defaultdict(list)
         for unit in units_of(self.book.chapters, self.job.unit_characters):
             starts[unit.chapter.name].append(unit.start)

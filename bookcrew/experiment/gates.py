@@ -22,10 +22,8 @@ def gates(campaign: Campaign, evidence: dict[str, Any]) -> dict[str, list[str]]:
     completions = [call for calls in evidence["calls"].values() for call in calls if call["completed"]]
     models = sorted({call.model for arm in compared for call in arm.calls if call.completed})
     qualities = [evidence[name] for name in ("quality", "quality_informed") if name in evidence]
-    estimated, unscored = (
-        sum(call["estimated"] for call in completions),
-        sum(found["unscored"] for found in qualities),
-    )
+    estimated = sum(call["estimated"] for call in completions)
+    unscored = sum(found["unscored"] for found in qualities)
     return {
         "real_book": [
             f"{evidence['book'][name]:,} {name}, fewer than {least:,}"

@@ -42,13 +42,10 @@ class Edition:
             self.layouts[layout.chapter] = layout
             self._adopt_edits(layout)
         for chapter in book.chapters:
-            name, found = chapter.name, self._hash_of(self.path(chapter.name))
-            if (
-                self._found.setdefault(name, found)
-                and name not in self.layouts
-                and found != self._copies.files.get(name)
-            ):
-                self.blocked[name] = NOT_OURS
+            if (name := chapter.name) not in self.layouts:
+                self._found[name] = self._hash_of(self.path(name))
+                if self._found[name] not in (None, self._copies.files.get(name)):
+                    self.blocked[name] = NOT_OURS
         self.orphans = [layout for name, layout in self.layouts.items() if name not in book.paths]
         self._known = corrections.latest([*self._shelf.read(), *corrections.corrections_in(self.layouts.values())])
         self.placed = self._place_corrections()

@@ -5,6 +5,7 @@ from pathlib import Path
 from bookcrew.book.folder import Book
 from bookcrew.errors import UsageError
 from bookcrew.files import write_atomically
+from bookcrew.job import Job
 from bookcrew.languages import Language
 from bookcrew.stored import Document
 from bookcrew.workspace.directory import REPORT, TRACE, Workspace
@@ -19,6 +20,7 @@ _FOR_GIT = {
 
 class Identity(Document):
     language: str
+    style_guide: str = ""  # the last one given, so that an update reads like the rest
 
 
 def workspace_for(book: Book, out: Path) -> Workspace:
@@ -28,14 +30,17 @@ def workspace_for(book: Book, out: Path) -> Workspace:
     return Workspace(beside if not inside.exists() and (is_mdbook_source or beside.exists()) else inside)
 
 
-def require_language(book: Book, out: Path, target: Language) -> None:
+def identity_of(book: Book, out: Path, target: Language) -> Identity:
+    """Refuses a folder that holds another language."""
     path = workspace_for(book, out) / "edition.json"
-    if path.exists() and (saved := Identity.load(path).language) != target.code:
-        raise UsageError(f"{out} holds the translation into {saved}. Choose another --out-dir for {target.code}.")
+    saved = Identity.load(path) if path.exists() else Identity(language=target.code)
+    if saved.language != target.code:
+        raise UsageError(f"{out} holds the translation into {saved.language}. Choose another --out-dir.")
+    return saved
 
 
-def settle_in(workspace: Workspace, target: Language) -> None:
-    Identity(language=target.code).save(workspace / "edition.json")
+def settle_in(workspace: Workspace, job: Job) -> None:
+    Identity(language=job.target.code, style_guide=job.style_guide).save(workspace / "edition.json")
     for name, text in _FOR_GIT.items():
         if not (workspace / name).exists():
             write_atomically(workspace / name, text)
