@@ -156,11 +156,12 @@ async def dry_run(book: "Book", job: "Job", out: Path, connection: "Connection",
 
 def check(book: "Book", job: "Job", out: Path, options: Namespace, screen: "Screen") -> Summary:
     from bookcrew.crew.desk import Desk
-    from bookcrew.crew.publishing import Press
+    from bookcrew.crew.publishing import LEVELS, Press
     from bookcrew.report.summary import problem_counts
     from bookcrew.workspace.home import workspace_for
 
     outcome = Press(Desk(book, job, out, workspace_for(book, out))).inspect()
+    outcome.problems.sort(key=lambda problem: LEVELS.index(problem.level))
     root = options.book if options.book.is_dir() else options.book.parent
     for problem in outcome.problems:
         problem.file = (root / problem.file).as_posix()  # so that an editor or a CI log can open it

@@ -116,8 +116,8 @@ def test_mining_weighs_words_against_ordinary_usage():
 
 
 def test_a_mined_term_is_spelt_as_the_book_usually_spells_it():
-    texts = ["See the Coding Agents.", "Ask a coding Agent."] * 3 + ["It is a coding-agent."]
-    assert mine(texts, ())[0].term == "coding Agent"
+    texts = ["See the Coding Agents.", "Ask a coding Agent.", "Coding agents do."] * 3 + ["It is a coding-agent."]
+    assert mine(texts, ())[0].term == "coding agent"
 
 
 def test_mining_a_language_without_spaces():

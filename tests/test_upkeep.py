@@ -214,3 +214,20 @@ def test_an_update_keeps_the_style_guide(server, book):
     translate()
     [prompt] = server.prompts("translation")
     assert "Address the reader politely." in prompt
+
+
+@pytest.mark.parametrize(("earlier_uses", "is_mined"), [(1, True), (5, False)])
+def test_terms_of_new_text_raise_no_open_finding_in_settled_text(server, book, earlier_uses, is_mined):
+    write("book/old.md", "".join(f"The trawler makes trip {number}.\n\n" for number in range(earlier_uses)))
+    translate("--no-glossary")
+    write("book/new.md", "The trawler waits for a trawler to tow the trawler.\n")
+    translate("--strict")
+    assert ("trawler" in read("zh/.bookcrew/glossary.csv")) == is_mined
+    assert ("mined after" in translate("--check", "--strict").said) == is_mined
+
+
+def test_a_missed_term_stays_open_when_nobody_proofread(server):
+    write("book/a.md", "The trawler waits for a trawler to tow the trawler.\n")
+    server.scripts["translation"] = "<s1>渔船在等另一条渔船来拖这条渔船。</s1>"
+    translate("--no-proofreading")
+    assert "finding: term: trawler" in translate("--check", "--strict", status=1).said

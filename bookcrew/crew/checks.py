@@ -102,6 +102,9 @@ def closed_by(finding: Finding, entry: Entry) -> str:
         return f"the translator noted another sense, {entry.notes[finding.subject]}"
     if finding.kind in ("term", "unchanged") and finding.name in entry.raised:
         return "the translator stood by the wording"
+    is_mined = (finding.kind, finding.severity) == ("term", "minor")
+    if is_mined and entry.stage == "done" and finding.subject not in entry.missed:
+        return "the term was mined after this was translated"
     return ""
 
 

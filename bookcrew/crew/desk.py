@@ -83,7 +83,9 @@ class Desk:
 
     def unread_prose(self) -> Prose:
         read = {*self.plan.mined, *self.memory}
-        return Prose(texts=[prose_of(segment.text) for key, segment in self.work.items() if key not in read])
+        texts = [prose_of(segment.text) for key, segment in self.work.items() if key not in read]
+        translated = [segment.text for key, segment in self.work.items() if texts and key in self.memory]
+        return Prose(texts=texts, translated=translated)
 
     def share_glossary(self) -> Ref:
         self.glossary.save(self.workspace / GLOSSARY)

@@ -19,6 +19,8 @@ from bookcrew.stored import Record
 from bookcrew.workspace.corrections import form_of
 from bookcrew.workspace.layout import Layout, Slot
 
+LEVELS = ("defect", "stale", "finding", "notice", "closed")  # gravest first
+
 
 class Problem(Record):
     # A closed finding needs no more work and is listed for a person; a notice is about a file.

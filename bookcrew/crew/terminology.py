@@ -24,11 +24,15 @@ class Prose(Document):
     """The text that the Glossary Agent has not read yet."""
 
     texts: list[str]
+    translated: list[str]  # the rest of the book, whose wording is settled
 
 
 def candidates_in(job: Job, prose: Prose, glossary: Glossary) -> list[Candidate]:
+    """Not a word that is mostly translated already: a new rendering would make the book less consistent."""
     known = [*glossary.considered, *(term.source for term in glossary.terms)]
-    return [] if job.textbook else mine(prose.texts, known)
+    new, old = ("\n".join(texts).lower() for texts in (prose.texts, prose.translated))
+    found = [] if job.textbook else mine(prose.texts, known)
+    return [each for each in found if old.count(each.term.lower()) <= new.count(each.term.lower())]
 
 
 def glossary_requests(job: Job, prose: Prose, candidates: Sequence[Candidate], glossary: Glossary) -> list[Request]:

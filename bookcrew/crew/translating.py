@@ -13,7 +13,7 @@ from bookcrew.model.client import Reply, Request
 from bookcrew.model.tokens import Message, count_tokens
 from bookcrew.prompts import prompt
 from bookcrew.terms.glossary import stem
-from bookcrew.terms.matching import Matcher
+from bookcrew.terms.matching import Matcher, uses
 from bookcrew.workspace.memory import Entry
 
 # Attempts at a segment: in its batch, in half of what failed, among a few, and then twice alone.
@@ -98,6 +98,7 @@ def _entry(job: Job, passage: Passage, matcher: Matcher, text: str, notes: dict[
         model=model,
         stage="part" if passage.is_part else "draft",
         terms={term.source: term.rule for term in terms if term.is_binding},
+        missed=[term.source for term in terms if not term.is_binding and not uses(prose_of(text), term)],
         notes={
             listed.get(stem(term), term): wording
             for term, wording in notes.items()
@@ -115,7 +116,7 @@ def _entry(job: Job, passage: Passage, matcher: Matcher, text: str, notes: dict[
     return (
         settled(revised)
         if text == old.target
-        else revised.changed(target=text, stage="draft", findings=[], repaired=True)
+        else revised.changed(target=text, missed=entry.missed, stage="draft", findings=[], repaired=True)
     )
 
 

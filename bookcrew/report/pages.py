@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bookcrew import __version__
 from bookcrew.book.segment import Segment, prose_of, readable
-from bookcrew.crew.publishing import Outcome, Press
+from bookcrew.crew.publishing import LEVELS, Outcome, Press
 from bookcrew.experiment import published
 from bookcrew.experiment.arms import Arm
 from bookcrew.experiment.campaign import Campaign
@@ -65,7 +65,6 @@ def write_translation_page(path: Path, press: Press, summary: Mapping[str, Any],
         stored = readable(segment, entry.target) if entry else ""
         return readable(segment, segment.text), correction.text if correction else stored
 
-    order = ("defect", "stale", "finding", "notice", "closed")
     _write(
         path,
         "translation.html",
@@ -78,7 +77,7 @@ def write_translation_page(path: Path, press: Press, summary: Mapping[str, Any],
         edition=desk.edition,
         troubles=sorted(
             ((found, at.get(place)) for place, found in problems.items()),
-            key=lambda item: min(order.index(p.level) for p in item[0]),
+            key=lambda item: min(LEVELS.index(p.level) for p in item[0]),
         ),
         outgrown=[
             (segment, found)

@@ -81,7 +81,7 @@ def _spaced_scores(texts: Sequence[str]) -> dict[str, float]:
         counts[key] += count
         # The term is the singular, with its usual hyphens and as few capitals as the book ever gives it.
         if names.setdefault(key, spelling).count("-") == spelling.count("-"):
-            names[key] = min(names[key], spelling, key=_fanciness)
+            names[key] = " ".join(map(_plainer, names[key].split(), spelling.split()))
     frequent = {key: count for key, count in counts.items() if count >= FEWEST_USES}
     independent = _apart_from_longer(frequent, lambda key: [key.partition(" ")[2], stem(key.rpartition(" ")[0])])
     scores = {}
@@ -96,8 +96,9 @@ def _spaced_scores(texts: Sequence[str]) -> dict[str, float]:
     return scores
 
 
-def _fanciness(spelling: str) -> tuple[int, int]:
-    return sum(map(str.isupper, spelling)), len(spelling)
+def _plainer(one: str, other: str) -> str:
+    shorter = min(one, other, key=lambda word: (len(word), sum(map(str.isupper, word))))
+    return shorter.lower() if one.islower() or other.islower() else shorter
 
 
 def _unspaced_scores(texts: Sequence[str]) -> dict[str, float]:
