@@ -153,3 +153,10 @@ def test_a_cut_off_reply_gets_more_room_only_if_it_was_going_somewhere(server, b
     asked = [request for request in server.requests if "Proofreading Agent" in request["messages"][0]["content"]]
     assert len(asked) == len({request["max_tokens"] for request in asked}) == caps
     assert "not reviewed" in translate("--check").said
+
+
+@pytest.mark.parametrize("reply", ["token → 词元", "词元 (never 标记, 令牌, 词符)"])
+def test_a_line_of_the_brief_is_no_translation(server, reply):
+    write("book/a.md", "One token at a time.")
+    server.scripts["translation"] = reply
+    assert "it repeats the instructions" in experiment("--skip-single", status=1).said

@@ -41,10 +41,6 @@ PROSE_FENCE = re.compile(
     r"|tip|topic|warning|card|grid-item-card)\} *(?P<title>[^\n]*))"
 )
 FRONT_MATTER_PROSE = {"title", "subtitle", "description", "summary", "excerpt", "linktitle", "sidebar_label"}
-INLINE_ELEMENTS = frozenset(
-    "a abbr b bdi bdo big br cite data del dfn em font i img input ins mark q rp rt ruby s small span "  # noqa: SIM905
-    "strike strong sub sup time u wbr code kbd samp tt var".split()
-)
 BLOCK_ELEMENTS = frozenset(
     "address article aside audio blockquote body button caption center dd details dialog div dl dt "  # noqa: SIM905
     "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hr html iframe label legend li "

@@ -61,6 +61,8 @@ def defect_in_prose(source: str, translation: str, terms: Collection[Term], targ
         return "the model refused"
     if _CHATTER.search(translation) and not _ABOUT_TRANSLATING.search(source):
         return "it holds the model's own remarks"
+    if any(_quotes_the_brief(term, translation) and not _quotes_the_brief(term, source) for term in terms):
+        return "it repeats the instructions"
     if not any(map(str.isalnum, translation)) or (before >= 60 and after < 0.33 * before):
         return "most of the text is missing"
     if after > 3 * before + 60 or (_loops(translation) and not _loops(source)):
@@ -119,6 +121,10 @@ def _term_finding(term: Term, times: int, prose: str) -> Finding | None:
     else:
         return None
     return Finding(kind="term", severity="major" if term.is_binding else "minor", note=note, subject=term.source)
+
+
+def _quotes_the_brief(term: Term, text: str) -> bool:
+    return f"{term.source} → {term.target}" in text or (len(term.forbidden) > 1 and ", ".join(term.forbidden) in text)
 
 
 def _without_kept_terms(source: str, terms: Collection[Term]) -> str:
