@@ -160,3 +160,11 @@ def test_a_line_of_the_brief_is_no_translation(server, reply):
     write("book/a.md", "One token at a time.")
     server.scripts["translation"] = reply
     assert "it repeats the instructions" in experiment("--skip-single", status=1).said
+
+
+@pytest.mark.parametrize(("heading", "level"), [("Deep Research", "closed"), ("Boats per hour", "finding")])
+def test_standing_by_an_unchanged_heading_closes_the_finding_only_for_a_name(server, heading, level):
+    write("book/a.md", f"# {heading}")
+    server.scripts["translation"] = f"<s1>{heading}</s1>"
+    translate("--strict", status=int(level == "finding"))
+    assert f"{level}: unchanged" in translate("--check").said

@@ -85,7 +85,7 @@ def findings_in(segment: Segment, translation: str, terms: Counter[Term], target
         return found
     found += (finding for term in terms if (finding := _term_finding(term, terms[term], prose)))
     if source == prose and _could_be_translated(rest, target):
-        found.append(Finding(kind="unchanged", severity="minor", note="it came back unchanged: is it a name?"))
+        found.append(_unchanged(rest, terms))
     elif _echoed_share(rest, prose, target) > 0.25 and _is_a_sentence(rest, target):
         found.append(Finding(kind="unchanged", severity="major", note="part of it is still in the source language"))
     before, after = weighted_length(source), weighted_length(prose)
@@ -102,12 +102,20 @@ def closed_by(finding: Finding, entry: Entry) -> str:
         return "each use of the term is right, so the other word may translate something else"
     if finding.subject in entry.notes:
         return f"the translator noted another sense, {entry.notes[finding.subject]}"
-    if finding.kind in ("term", "unchanged") and finding.name in entry.raised:
+    # A model that only echoes always stands by its wording, so that is believed only of a name.
+    is_a_name = (finding.kind, finding.severity) == ("unchanged", "minor")
+    if (finding.kind == "term" or is_a_name) and finding.name in entry.raised:
         return "the translator stood by the wording"
     is_mined = (finding.kind, finding.severity) == ("term", "minor")
     if is_mined and entry.stage == "done" and finding.subject not in entry.missed:
         return "the term was mined after this was translated"
     return ""
+
+
+def _unchanged(source: str, terms: Collection[Term]) -> Finding:
+    if all(word[0].isupper() for word in _WORD.findall(source)) and all(term.is_kept for term in terms):
+        return Finding(kind="unchanged", severity="minor", note="it came back unchanged: is it a name?")
+    return Finding(kind="unchanged", severity="major", note="it is still in the source language")
 
 
 def _term_finding(term: Term, times: int, prose: str) -> Finding | None:
