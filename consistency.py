@@ -13,7 +13,7 @@ from bookcrew.book.chapter import Chapter
 from bookcrew.book.segment import prose_of
 from bookcrew.languages import Language
 from bookcrew.terms.glossary import Term
-from bookcrew.terms.matching import Matcher, count_renderings
+from bookcrew.terms.matching import count_renderings, matcher_for
 
 # Common Chinese renderings. The first is what translators write when nobody tells them otherwise.
 VARIANTS = {
@@ -31,6 +31,7 @@ VARIANTS = {
 OTHER = "(other)"
 
 Pair = tuple[str, str]  # some source prose and its translation
+Versions = tuple[Chapter, Chapter]  # the same, for a chapter or a unit
 Measure = dict[str, Any]
 
 
@@ -46,15 +47,20 @@ def share(hits: int, total: int) -> Measure:
     return {"hits": hits, "total": total, "rate": round(hits / total, 4) if total else None}
 
 
-def aligned(units: Iterable[tuple[Chapter, Chapter]]) -> Iterator[Pair]:
-    """Segment by segment where a unit kept its shape, and otherwise the unit as a whole."""
-    for versions in units:
-        source, translation = (version.structure.segments for version in versions)
-        before, after = ([prose_of(segment.text) for segment in segments] for segments in (source, translation))
-        if [segment.kind for segment in source] == [segment.kind for segment in translation]:
+def aligned(units: Sequence[Versions], chapters: Sequence[Versions]) -> Iterator[Pair]:
+    """Segment by segment where a chapter or a unit kept its shape, and otherwise the unit as a whole."""
+    intact = {versions[0].name: versions for versions in chapters if _kept_its_shape(*versions)}
+    for versions in (*intact.values(), *(unit for unit in units if unit[0].name not in intact)):
+        before, after = ([prose_of(segment.text) for segment in each.structure.segments] for each in versions)
+        if _kept_its_shape(*versions):
             yield from zip(before, after, strict=True)
         else:
             yield "\n".join(before), "\n".join(after)
+
+
+def _kept_its_shape(*versions: Chapter) -> bool:
+    before, after = ([segment.kind for segment in each.structure.segments] for each in versions)
+    return before == after
 
 
 def measure_terms(pairs: Sequence[Pair], terms: Sequence[Term]) -> Measure:
@@ -64,7 +70,7 @@ def measure_terms(pairs: Sequence[Pair], terms: Sequence[Term]) -> Measure:
     Leaving the term in the source language is a rendering too. A term with no listed variants
     could never fail that, so all of its unrecognised renderings count together as one more.
     """
-    matcher = Matcher(terms)
+    matcher = matcher_for(*terms)
     occurred, adhered = Counter[Term](), Counter[Term]()
     written = {term: Counter[str]() for term in terms}
     for source, translation in pairs:
@@ -96,7 +102,7 @@ def _known_renderings(term: Term) -> tuple[str, ...]:
     return known if term.source.casefold() in map(str.casefold, known) else (*known, term.source)
 
 
-def measure_fidelity(chapters: Iterable[tuple[Chapter, Chapter]]) -> Measure:
+def measure_fidelity(chapters: Iterable[Versions]) -> Measure:
     """What came through unchanged, by parser. Something added counts against it like something lost."""
     kept, total = Counter[str](), Counter[str]()
     for source, translation in chapters:
@@ -118,14 +124,14 @@ def _fixtures(chapter: Chapter) -> dict[str, Counter[str]]:
 
 
 def measure(
-    units: Iterable[tuple[Chapter, Chapter]],
-    chapters: Iterable[tuple[Chapter, Chapter]],
+    units: Sequence[Versions],
+    chapters: Sequence[Versions],
     target: Language,
     house_terms: Sequence[Term],
     glossary: Sequence[Term],
 ) -> Measure:
     """Every measure of one arm, from pairs of source and translation."""
-    pairs = list(aligned(units))
+    pairs = list(aligned(units, chapters))
     tracked = as_terms({term: variants[0] for term, variants in VARIANTS.items()}, target)
     nine = measure_terms(pairs, tracked)
     return {

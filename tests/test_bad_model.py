@@ -12,6 +12,7 @@ from benchmarks.simulator import TEXT_FAULTS, spoil
 from bookcrew.book.chapter import Chapter
 from bookcrew.crew import checks
 from bookcrew.languages import language
+from bookcrew.terms.matching import Matcher
 
 SPOILERS = {
     **{fault: lambda usual, source, fault=fault: spoil(usual, source, fault) for fault in (*TEXT_FAULTS, "cut_off")},
@@ -101,7 +102,8 @@ def test_any_reply_whatever_leaves_the_chapter_intact(server, book, reply):
 def verdict(source, translation, target):
     [segment] = Chapter("a.md", source).segments
     defect = checks.defect_in(segment, translation, (), language(target))
-    return "defect" if defect else [f.kind for f in checks.findings_in(segment, translation, {}, language(target))]
+    findings = checks.findings_in(segment, translation, Matcher(()), language(target))
+    return "defect" if defect else [finding.kind for finding in findings]
 
 
 SENTENCE = "The server keeps a copy of each answer, so that the next request does not have to wait."

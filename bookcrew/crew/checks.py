@@ -13,7 +13,7 @@ from bookcrew.crew.numbers import missing_numbers
 from bookcrew.languages import HANGUL, UNSPACED, Language, weighted_length
 from bookcrew.model.tokens import UNKNOWN_WORD, rank_of
 from bookcrew.terms.glossary import Term
-from bookcrew.terms.matching import count_renderings, uses
+from bookcrew.terms.matching import Matcher, count_renderings, uses
 from bookcrew.workspace.memory import Entry, Finding
 
 UNTRANSLATED = "it is not translated"
@@ -75,14 +75,16 @@ def defect_in_prose(source: str, translation: str, terms: Collection[Term], targ
     return None
 
 
-def findings_in(segment: Segment, translation: str, terms: Counter[Term], target: Language) -> list[Finding]:
+@functools.lru_cache(maxsize=2**16)  # asked when a reply comes, at proofreading, and for the report
+def findings_in(segment: Segment, translation: str, matcher: Matcher, target: Language) -> tuple[Finding, ...]:
     source, prose = prose_of(segment.text), prose_of(translation)
+    terms = matcher.find(source)
     rest = _without_kept_terms(source, terms)
     found = []
     if numbers := missing_numbers(source, prose):
         found.append(Finding(kind="number", severity="major", note=f"{', '.join(numbers[:5])} changed or missing"))
     if _is_a_reference(source) and (source == prose or _echoed_share(source, prose, target) > 0.5):
-        return found
+        return tuple(found)
     found += (finding for term in terms if (finding := _term_finding(term, terms[term], prose)))
     if source == prose and _could_be_translated(rest, target):
         found.append(_unchanged(rest, terms))
@@ -93,7 +95,7 @@ def findings_in(segment: Segment, translation: str, terms: Counter[Term], target
     if before >= 80 and (has_fewer_sentences or not 0.55 * before < after < 2 * before):
         note = f"it is much {'shorter' if after < before else 'longer'} than the source"
         found.append(Finding(kind="length", severity="major", note=note))
-    return found
+    return tuple(found)
 
 
 def closed_by(finding: Finding, entry: Entry) -> str:

@@ -20,7 +20,7 @@ from bookcrew.job import Job
 from bookcrew.model.tokens import count_tokens
 from bookcrew.stored import Document, save_json
 from bookcrew.terms.glossary import Glossary
-from bookcrew.terms.matching import Matcher
+from bookcrew.terms.matching import matcher_for
 from bookcrew.workspace import termbase
 from bookcrew.workspace.directory import GLOSSARY, PENDING_TERMS, Ref, Workspace
 from bookcrew.workspace.edition import Edition
@@ -61,7 +61,7 @@ class Desk:
                 self.starting_points.setdefault(segment.key, self.edition.placed[segment])
 
     def use_glossary(self, glossary: Glossary) -> None:
-        self.glossary, self.matcher = glossary, Matcher(glossary.terms)
+        self.glossary, self.matcher = glossary, matcher_for(*glossary.terms)
         self._has_binding_terms = any(term.is_binding for term in glossary.terms)
 
     def why_stale(self, segment: Segment) -> str:
@@ -194,9 +194,10 @@ class Desk:
             self.failures[segment.key] = defect
             return
         rules = {term.source: term.rule for term in terms if term.is_binding}
-        self.memory.add(
-            [entries[0].changed(key=segment.key, source=segment.text, target=target, terms=rules, stage="draft")]
-        )
+        whole = entries[0].changed(key=segment.key, source=segment.text, target=target, terms=rules, stage="draft")
+        whole.missed = sorted({term for entry in entries for term in entry.missed})
+        whole.notes = {term: wording for entry in entries for term, wording in entry.notes.items()}
+        self.memory.add([whole])
 
     def _passages(self, segment: Segment) -> list[Passage]:
         entry, correction = self.memory.get(segment.key), self.starting_points.get(segment.key)

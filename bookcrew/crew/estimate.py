@@ -85,7 +85,8 @@ def orchestration(desk: Desk, context: dict[str, Any], prices: Prices) -> Estima
     by_chapter: Counter[str] = Counter()
     passages = desk.passages_at("draft", "done") if job.review_all else desk.passages_at("draft")
     for batch in desk.planned_batches():
-        call, size = (plan("Translation", translation_request(job, batch, desk.matcher)), sum(p.size for p in batch))
+        call = plan("Translation", translation_request(job, batch, desk.matcher))
+        size = sum(passage.size for passage in batch)
         for passage in batch:
             by_chapter[passage.segment.file] += round((call.input_tokens + call.output_tokens) * passage.size / size)
         passages += batch

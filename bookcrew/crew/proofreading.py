@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from bookcrew.book.segment import Segment, one_line, prose_of
+from bookcrew.book.segment import one_line
 from bookcrew.crew import checks
 from bookcrew.crew.batches import Passage, balanced, largest_batch
 from bookcrew.crew.translating import chat, direction, term_lines
@@ -20,9 +20,9 @@ from bookcrew.stored import Document, Record
 from bookcrew.terms.matching import Matcher
 from bookcrew.workspace.memory import Entry, Finding
 
-# Beyond what is flagged, the model reads this share of the new text, and a small book whole.
+# Beyond what is flagged, the model reads this share of the new source, and a small book whole.
 ALLOWANCE_SHARE = 0.06
-ALLOWANCE_TOKENS = 5_500
+ALLOWANCE_TOKENS = 2_300
 KINDS = ("meaning", "omission", "number", "term", "fluency")
 _LARGEST_WINDOW = 2_400
 _EASY_TO_GET_WRONG = re.compile(
@@ -66,7 +66,11 @@ class Draft:
 
     @property
     def size(self) -> int:
-        return count_tokens(self.entry.source) + count_tokens(self.entry.target) + 6
+        return count_tokens(self.entry.source)
+
+    @property
+    def size_in_a_prompt(self) -> int:
+        return self.size + count_tokens(self.entry.target) + 6
 
     @property
     def risk(self) -> float:
@@ -84,14 +88,10 @@ class Verdict:
 
 def checked(job: Job, passages: Sequence[Passage], matcher: Matcher) -> list[Draft]:
     return [
-        Draft(passage, passage.entry, findings_for(job, passage.segment, passage.entry.target, matcher))
+        Draft(passage, entry, list(checks.findings_in(passage.segment, entry.target, matcher, job.target)))
         for passage in passages
-        if passage.entry
+        if (entry := passage.entry)
     ]
-
-
-def findings_for(job: Job, segment: Segment, translation: str, matcher: Matcher) -> list[Finding]:
-    return checks.findings_in(segment, translation, matcher.find(prose_of(segment.text)), job.target)
 
 
 def reading_windows(job: Job, drafts: Sequence[Draft]) -> list[list[Draft]]:
@@ -108,7 +108,7 @@ def reading_windows(job: Job, drafts: Sequence[Draft]) -> list[list[Draft]]:
             left -= draft.size
     largest = min(_LARGEST_WINDOW, 2 * largest_batch(job))
     selection = [draft for draft in drafts if draft.passage.id in chosen]
-    return balanced(selection, lambda draft: draft.size, largest, min(job.slots, 4))
+    return balanced(selection, lambda draft: draft.size_in_a_prompt, largest, min(job.slots, 4))
 
 
 def proofreading_request(job: Job, window: Sequence[Draft], matcher: Matcher) -> Request:

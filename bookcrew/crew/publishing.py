@@ -13,7 +13,6 @@ from bookcrew.book.restore import Unfit, as_notation, restore
 from bookcrew.book.segment import Segment
 from bookcrew.crew import checks
 from bookcrew.crew.desk import Desk
-from bookcrew.crew.proofreading import findings_for
 from bookcrew.files import digest, read_text, sha256
 from bookcrew.stored import Record
 from bookcrew.workspace.corrections import form_of
@@ -196,7 +195,7 @@ class Press:
         entry = desk.memory.get(segment.key)
         if correction := self.edition.correction_for(segment):
             notation = as_notation(segment, correction.text)
-            for finding in findings_for(self.job, segment, notation, desk.matcher):
+            for finding in checks.findings_in(segment, notation, desk.matcher, self.job.target):
                 yield "finding", f"{finding.kind}: {finding.note} (in a correction)"
             if any(mark.kind != "literal" and mark.open not in correction.text for mark in segment.marks):
                 yield "finding", "markup: the correction lacks some of the source's code or markup"
@@ -207,7 +206,7 @@ class Press:
             yield "stale", reason
         elif entry:
             from_model = [finding for finding in entry.findings if finding.by == "model"]
-            for finding in findings_for(self.job, segment, entry.target, desk.matcher) + from_model:
+            for finding in (*checks.findings_in(segment, entry.target, desk.matcher, self.job.target), *from_model):
                 reason = checks.closed_by(finding, entry) if finding.by == "check" else ""
                 yield (
                     "closed" if reason else "finding",

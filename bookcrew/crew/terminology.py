@@ -32,7 +32,7 @@ def candidates_in(job: Job, prose: Prose, glossary: Glossary) -> list[Candidate]
     known = [*glossary.considered, *(term.source for term in glossary.terms)]
     new, old = ("\n".join(texts).lower() for texts in (prose.texts, prose.translated))
     found = [] if job.textbook else mine(prose.texts, known)
-    return [each for each in found if old.count(each.term.lower()) <= new.count(each.term.lower())]
+    return [each for each in found if not old or old.count(each.term.lower()) <= new.count(each.term.lower())]
 
 
 def glossary_requests(job: Job, prose: Prose, candidates: Sequence[Candidate], glossary: Glossary) -> list[Request]:

@@ -13,7 +13,7 @@ from bookcrew.model.client import Reply, Request
 from bookcrew.model.tokens import Message, count_tokens
 from bookcrew.prompts import prompt
 from bookcrew.terms.glossary import stem
-from bookcrew.terms.matching import Matcher, uses
+from bookcrew.terms.matching import Matcher
 from bookcrew.workspace.memory import Entry
 
 # Attempts at a segment: in its batch, in half of what failed, among a few, and then twice alone.
@@ -91,6 +91,7 @@ def _entry(job: Job, passage: Passage, matcher: Matcher, text: str, notes: dict[
     prose = prose_of(segment.text)
     terms = matcher.find(prose)
     listed = {stem(term.source): term.source for term in terms}
+    findings = checks.findings_in(segment, text, matcher, job.target)
     entry = Entry(
         key=segment.key,
         source=segment.text,
@@ -98,7 +99,7 @@ def _entry(job: Job, passage: Passage, matcher: Matcher, text: str, notes: dict[
         model=model,
         stage="part" if passage.is_part else "draft",
         terms={term.source: term.rule for term in terms if term.is_binding},
-        missed=[term.source for term in terms if not term.is_binding and not uses(prose_of(text), term)],
+        missed=[finding.subject for finding in findings if finding.kind == "term"],
         notes={
             listed.get(stem(term), term): wording
             for term, wording in notes.items()
@@ -108,8 +109,7 @@ def _entry(job: Job, passage: Passage, matcher: Matcher, text: str, notes: dict[
     )
     if not old or old.stage != "returned":
         return entry
-    before, after = (checks.findings_in(segment, version, terms, job.target) for version in (old.target, text))
-    if len(after) > len(before):
+    if len(findings) > len(checks.findings_in(segment, old.target, matcher, job.target)):
         return settled(old)  # a revision that checks worse is discarded
     raised = sorted({*old.raised, *(finding.name for finding in old.findings if finding.by == "check")})
     revised = old.changed(notes=old.notes | entry.notes, raised=raised, revisions=old.revisions + 1)

@@ -55,6 +55,12 @@ class Matcher:
                     break
 
 
+@functools.lru_cache(maxsize=4)
+def matcher_for(*terms: Term) -> Matcher:
+    """One for all who use the same terms, so that each segment is searched once."""
+    return Matcher(terms)
+
+
 def _words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", text))
 

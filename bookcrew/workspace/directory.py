@@ -10,7 +10,7 @@ from bookcrew.errors import Stopped, UsageError
 from bookcrew.files import file_sha256, sha256, write_atomically
 from bookcrew.stored import Document, Record
 from bookcrew.terms.glossary import Glossary
-from bookcrew.terms.matching import Matcher
+from bookcrew.terms.matching import Matcher, matcher_for
 from bookcrew.workspace.memory import Memory
 
 D = TypeVar("D", bound=Document)
@@ -58,9 +58,9 @@ class Workspace:
         return kind.load(self / ref.path)
 
     def matcher(self, glossary: Ref) -> Matcher:
-        """Every batch names the same glossary, so it is indexed once."""
+        """Every batch names the same glossary, so it is read once."""
         if glossary.sha256 not in self._matchers:
-            self._matchers[glossary.sha256] = Matcher(self.read(glossary, Glossary).terms)
+            self._matchers[glossary.sha256] = matcher_for(*self.read(glossary, Glossary).terms)
         return self._matchers[glossary.sha256]
 
 

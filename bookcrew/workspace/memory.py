@@ -31,7 +31,7 @@ class Entry(Record):
     model: str
     stage: Stage = "done"
     terms: dict[str, str] = Field(default_factory=dict)  # the binding terms that it was translated under
-    missed: list[str] = Field(default_factory=list)  # mined terms that it was given and did not use
+    missed: list[str] = Field(default_factory=list)  # terms that it was given and did not use
     notes: dict[str, str] = Field(default_factory=dict)  # the translator's own wording for a term
     findings: list[Finding] = Field(default_factory=list)  # when done, only the model's that still stand
     raised: list[str] = Field(default_factory=list)  # names of the checks' findings that were sent back
