@@ -233,7 +233,9 @@ class Desk:
         if not passages:
             return []
         if not self.job.textbook:
-            return batches.balanced(passages, lambda passage: passage.size, self._largest, self.job.slots)
+            groups = batches.balanced(passages, lambda passage: passage.size, self._largest, self.job.slots)
+            # With the largest first, the slots finish closer together.
+            return sorted(groups, key=lambda group: -sum(passage.size for passage in group))
         starts = defaultdict(list)
         for unit in units_of(self.book.chapters, self.job.unit_characters):
             starts[unit.chapter.name].append(unit.start)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -75,18 +75,16 @@ def _spaced_scores(texts: Sequence[str]) -> dict[str, float]:
                 run = []
             previous = word
     counts: Counter[str] = Counter()
-    names: dict[str, str] = {}
+    forms = defaultdict(list)
     for spelling, count in spellings.most_common():
         key = stem(spelling)
         counts[key] += count
-        # The term is the singular, with its usual hyphens and as few capitals as the book ever gives it.
-        if names.setdefault(key, spelling).count("-") == spelling.count("-"):
-            names[key] = " ".join(map(_plainer, names[key].split(), spelling.split()))
+        forms[key].append(spelling)
     frequent = {key: count for key, count in counts.items() if count >= FEWEST_USES}
     independent = _apart_from_longer(frequent, lambda key: [key.partition(" ")[2], stem(key.rpartition(" ")[0])])
     scores = {}
     for key, count in independent.items():
-        name = names[key]
+        name = _plainest(forms[key])
         words = name.lower().replace("-", " ").split()
         # By Zipf's law, ordinary writing has a word about 0.1 / rank of the time.
         expected = total * 0.5 / min(sum(map(rank_of, words)) * len(words) ** 2, 400_000)
@@ -96,9 +94,14 @@ def _spaced_scores(texts: Sequence[str]) -> dict[str, float]:
     return scores
 
 
-def _plainer(one: str, other: str) -> str:
-    shorter = min(one, other, key=lambda word: (len(word), sum(map(str.isupper, word))))
-    return shorter.lower() if one.islower() or other.islower() else shorter
+def _plainest(spellings: list[str]) -> str:
+    """The singular, with the hyphens of the first spelling and as few capitals as the book ever gives it."""
+    alike = [spelling.split() for spelling in spellings if spelling.count("-") == spellings[0].count("-")]
+    words = []
+    for forms in zip(*alike, strict=False):
+        shortest = min(forms, key=lambda word: (len(word), sum(map(str.isupper, word))))
+        words.append(shortest.lower() if any(map(str.islower, forms)) else shortest)
+    return " ".join(words)
 
 
 def _unspaced_scores(texts: Sequence[str]) -> dict[str, float]:
