@@ -315,6 +315,7 @@ async def run_orchestration(
         await manager.review()
     except ModelNotUpToIt as reason:
         gave_up = str(reason)
+        desk.gather_translations()
     finally:
         manager.tasks.cancel_unfinished()
         managing.save_trace(desk.workspace, manager.tasks)

@@ -133,6 +133,8 @@ GERMAN = "Der Server behält eine Kopie jeder Antwort, damit die nächste Anfrag
         (CHINESE, CHINESE, "en", "defect"),
         (SENTENCE, GERMAN, "zh", "defect"),
         (SENTENCE, CHINESE, "de", "defect"),
+        ("Note", "注意", "de", "defect"),
+        ("Agents", "Agent", "zh", []),
         (SENTENCE, "服务器。", "zh", "defect"),
         (SENTENCE, "Der Server behält eine Kopie jeder Antwort.", "de", ["length"]),
         (SENTENCE, chinese(SENTENCE) * 5, "zh", "defect"),
@@ -170,3 +172,12 @@ def test_standing_by_an_unchanged_heading_closes_the_finding_only_for_a_name(ser
     server.scripts["translation"] = f"<s1>{heading}</s1>"
     translate("--strict", status=int(level == "finding"))
     assert f"{level}: unchanged" in translate("--check").said
+
+
+def test_a_model_that_gets_only_the_odd_segment_right_is_stopped_early(server):
+    write("book/a.md", "".join(f"Trawler {n} brings one token home from the sea.\n\n" for n in range(1200)))
+    server.scripts["translation"] = lambda m, usual: re.sub(
+        r"Trawler (\d*[05]0) [^<\n]*", r"拖网渔船 \1 从海上带回一个词元。", m[-1]["content"]
+    )
+    said = translate("--no-glossary", status=1).said
+    assert "not up to" in said and " 0 reused" in said and len(server.segments_sent()) < 2 * 1200

@@ -179,12 +179,14 @@ def test_the_campaign_resumes_in_any_phase(server, book, allowed):
     assert len(server.calls) == paid
 
 
-def test_chrf_against_a_reference(server, book):
+def test_chrf_against_a_reference(server, book, monkeypatch):
     run()
     shutil.copytree(f"{RUN}/orchestration", "reference")
     chrf = run("--reference", "reference")["chrf"]
     assert chrf["scores"]["orchestration"] == 100 > chrf["scores"]["single_agent"] and "version:" in chrf["signature"]
     campaign("--verify", RUN)
+    monkeypatch.setattr("bookcrew.experiment.reference.find_spec", lambda name: None)
+    assert "needs sacrebleu" in campaign("--verify", RUN, status=2).said
 
 
 def test_script_in_a_chapter_or_a_verdict_stays_text(server, book):

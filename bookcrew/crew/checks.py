@@ -213,5 +213,6 @@ def _is_in_another_script(source: str, translation: str, target: Language) -> bo
     new = "".join(
         part for part in re.findall(f"{_WORD.pattern}|{_DENSE.pattern}", translation.lower()) if part not in old
     )
-    foreign = weighted_length("".join(_letters(target, False).findall(new)))
-    return foreign >= 12 and foreign > 3 * own
+    foreign = "".join(_letters(target, False).findall(new))
+    least = 1 if _DENSE.search(foreign) else 12  # a few new letters may be a name's singular
+    return weighted_length(foreign) >= max(least, 3 * own + 1)

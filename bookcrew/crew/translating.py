@@ -142,20 +142,27 @@ class Fitness:
     """Watches whether the model can do the work at all."""
 
     translated: int = 0
+    missed_at_first: int = 0
+    translated_alone: int = 0
     failed_alone: int = 0
     fruitless_batches: int = 0  # in a row
 
     def attempt_after(self, attempt: int) -> int:
         """A model that always loses the framing goes straight to bare segments."""
-        return max(attempt + 1, FIRST_BARE_ATTEMPT if self.fruitless_batches >= 12 else 0)
+        return max(attempt + 1, FIRST_BARE_ATTEMPT if self.fruitless_batches >= 8 else 0)
 
     def observe(self, entries: list[Entry], failures: Failures, attempt: int, model: str) -> None:
-        self.translated += sum(entry.target != entry.source for entry in entries)
+        translated = sum(entry.target != entry.source for entry in entries)
+        self.translated += translated
+        self.missed_at_first += len(failures) if attempt == 0 else 0
         if attempt < FIRST_BARE_ATTEMPT:
-            self.fruitless_batches = 0 if entries else self.fruitless_batches + 1
+            self.fruitless_batches = self.fruitless_batches + 1 if len(failures) > 9 * translated else 0
             return
+        self.translated_alone += translated
         self.failed_alone += len(failures)
-        if self.failed_alone >= 30 and self.failed_alone > 15 * self.translated and failures:
+        # A few hard segments in a good translation are no reason to stop, nor is a model that needs them bare.
+        fails_in_batches = self.missed_at_first > 9 * self.translated
+        if failures and fails_in_batches and self.failed_alone >= max(30, 15 * self.translated_alone):
             raise ModelNotUpToIt(
                 f"{model} is not up to this translation: {self.failed_alone} attempts at a single segment failed, "
                 f"and {self.translated} segments came through (the last failure: {failures[0][1]}). "

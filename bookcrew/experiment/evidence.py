@@ -77,6 +77,8 @@ def verify(folder: Path, measure: Measures) -> tuple[dict[str, Any], list[str]]:
     altered = [f"{name} is missing or altered" for name in listed or () if hashes.get(name) != listed[name]]
     if altered:
         return stored, altered
+    if "chrf" in stored:  # a missing package says nothing against the evidence
+        reference.require_sacrebleu()
     try:
         computed = json.loads(to_json(evidence_of(Campaign(folder), measure)))
     except (UsageError, OSError, KeyError) as damage:

@@ -13,10 +13,14 @@ from bookcrew.errors import UsageError
 from bookcrew.experiment.arms import Arm
 
 
+def require_sacrebleu() -> None:
+    if find_spec("sacrebleu") is None:
+        raise UsageError('chrF against a reference needs sacrebleu: install Bookcrew as ".[reference]".')
+
+
 def reference_chapters(folder: Path, book: Book, suffix: str) -> dict[str, str]:
     """For each chapter that the folder has, under its own name or with the language's suffix."""
-    if find_spec("sacrebleu") is None:
-        raise UsageError('--reference needs sacrebleu: in the checkout, run pip install ".[reference]".')
+    require_sacrebleu()
     texts = {chapter.name: chapter.text for chapter in read_book([folder]).chapters}
     found = {name: texts.get(name) or texts.get(links.renamed(name, suffix), "") for name in sorted(book.names)}
     if not any(found.values()):
