@@ -47,20 +47,15 @@ def share(hits: int, total: int) -> Measure:
     return {"hits": hits, "total": total, "rate": round(hits / total, 4) if total else None}
 
 
-def aligned(units: Sequence[Versions], chapters: Sequence[Versions]) -> Iterator[Pair]:
-    """Segment by segment where a chapter or a unit kept its shape, and otherwise the unit as a whole."""
-    intact = {versions[0].name: versions for versions in chapters if _kept_its_shape(*versions)}
-    for versions in (*intact.values(), *(unit for unit in units if unit[0].name not in intact)):
-        before, after = ([prose_of(segment.text) for segment in each.structure.segments] for each in versions)
-        if _kept_its_shape(*versions):
+def aligned(units: Iterable[Versions]) -> Iterator[Pair]:
+    """Segment by segment where a unit kept its shape, and otherwise the unit as a whole."""
+    for versions in units:
+        source, translation = (version.structure.segments for version in versions)
+        before, after = ([prose_of(segment.text) for segment in segments] for segments in (source, translation))
+        if [segment.kind for segment in source] == [segment.kind for segment in translation]:
             yield from zip(before, after, strict=True)
         else:
             yield "\n".join(before), "\n".join(after)
-
-
-def _kept_its_shape(*versions: Chapter) -> bool:
-    before, after = ([segment.kind for segment in each.structure.segments] for each in versions)
-    return before == after
 
 
 def measure_terms(pairs: Sequence[Pair], terms: Sequence[Term]) -> Measure:
@@ -124,14 +119,14 @@ def _fixtures(chapter: Chapter) -> dict[str, Counter[str]]:
 
 
 def measure(
-    units: Sequence[Versions],
-    chapters: Sequence[Versions],
+    units: Iterable[Versions],
+    chapters: Iterable[Versions],
     target: Language,
     house_terms: Sequence[Term],
     glossary: Sequence[Term],
 ) -> Measure:
     """Every measure of one arm, from pairs of source and translation."""
-    pairs = list(aligned(units, chapters))
+    pairs = list(aligned(units))
     tracked = as_terms({term: variants[0] for term, variants in VARIANTS.items()}, target)
     nine = measure_terms(pairs, tracked)
     return {

@@ -58,3 +58,12 @@ def test_a_term_with_no_listed_variants_can_still_be_inconsistent():
     source, translation = "the harbour\n\na harbour\n\nthat harbour", "der Hafen\n\nein Hafen\n\njener Port"
     found = measured(source, translation, [Term(source="harbour", target="Hafen")], language("de"))
     assert ratio(found["glossary"]["consistency"]) == "66.7% (2/3)"
+
+
+def test_a_merge_in_one_unit_and_a_split_in_another_do_not_shift_the_pairs():
+    source = ["One.\n\nTwo.\n\n", "A token.\n\n", "Three and four.\n"]
+    translation = ["一。二。\n\n", "一个词元。\n\n", "三。\n\n四。\n"]
+    units = [(Chapter("a.md", one), Chapter("a.md", other)) for one, other in zip(source, translation, strict=True)]
+    chapter = Chapter("a.md", "".join(source)), Chapter("a.md", "".join(translation))
+    found = measure(units, [chapter], CHINESE, as_terms(EDITORIAL_MANDATE, CHINESE), ())
+    assert ratio(found["house"]["adherence"]) == "100% (1/1)"
