@@ -219,6 +219,8 @@ class Manager:
 
     async def review(self) -> None:
         """Proofread, decide, revise, and check again. Each segment's revisions are bounded, so this ends."""
+        if self.job.review_all:
+            self.desk.reopen_finished()
         round_number = 0
         while self.desk.passages_at("draft", "checked", "returned"):
             round_number += 1

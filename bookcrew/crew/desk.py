@@ -126,8 +126,6 @@ class Desk:
             if all(part.key in self.memory for part in parts):
                 self._join(segment, parts)
         self.translated |= {key for key, _ in self._at("draft", "checked", "returned")}
-        if self.job.review_all:
-            self.memory.add(entry.changed(stage="draft", revisions=0) for _, entry in self._at("done"))
         listed = {term.source: term.target for term in self.glossary.terms}
         notes = [
             {"source": term, "target": wording, "place": segment.place, "glossary": listed.get(term)}
@@ -136,6 +134,9 @@ class Desk:
             if wording != listed.get(term)
         ]
         save_json(self.workspace / PENDING_TERMS, {"notes": notes})
+
+    def reopen_finished(self) -> None:
+        self.memory.add(entry.changed(stage="draft", revisions=0) for _, entry in self._at("done"))
 
     def drafts(self) -> Paper | None:
         passages = self.passages_at("draft")

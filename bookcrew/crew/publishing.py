@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 from bookcrew.book import links
 from bookcrew.book.assembly import breaking
@@ -18,12 +18,13 @@ from bookcrew.stored import Record
 from bookcrew.workspace.corrections import form_of
 from bookcrew.workspace.layout import Layout, Slot
 
-LEVELS = ("defect", "stale", "finding", "notice", "closed")  # gravest first
+# Gravest first. A notice is about a file; a closed finding needs no more work and is listed for a person.
+Level = Literal["defect", "stale", "finding", "notice", "closed"]
+LEVELS = get_args(Level)
 
 
 class Problem(Record):
-    # A closed finding needs no more work and is listed for a person; a notice is about a file.
-    level: Literal["defect", "stale", "finding", "closed", "notice"]
+    level: Level
     file: str
     line: int
     message: str
@@ -190,7 +191,7 @@ class Press:
                     message=f"{message}; {reason}" if reason else message,
                 )
 
-    def _troubles(self, segment: Segment) -> Iterator[tuple[Literal["defect", "stale", "finding", "closed"], str]]:
+    def _troubles(self, segment: Segment) -> Iterator[tuple[Level, str]]:
         desk = self.desk
         entry = desk.memory.get(segment.key)
         if correction := self.edition.correction_for(segment):

@@ -199,7 +199,7 @@ class Client:
 
     def _explained(self, failure: Failure) -> BookcrewError:
         endpoint = self.connection.endpoint
-        said = failure.summary[:400]
+        said = (failure.summary or failure.message)[:400]
         if failure.kind == "wrong_key":  # its message may quote part of the key
             variable = endpoint.provider.key_variable
             advice = f"Check {variable}." if endpoint.key else f"It wants one: set {variable}."

@@ -38,13 +38,7 @@ class Failure(Exception):
     kind: str
     message: str
     retry_after: float | None = None
-
-    @property
-    def summary(self) -> str:
-        """The provider's own sentence, without the JSON around it unless that holds a deeper cause."""
-        errors = json_objects(self.message)
-        sentence = errors[0].get("message") if errors and "metadata" not in errors[0] else None
-        return f"{self.message.partition(':')[0]}: {sentence}" if sentence else self.message
+    summary: str = ""  # the provider's own sentence, where the JSON around it holds no deeper cause
 
 
 @dataclass(frozen=True)
@@ -108,7 +102,9 @@ def _failure(status: int, headers: Mapping[str, str], content: Any, body: str) -
         for kind, statuses, sign in _FAILURES
         if (not statuses or status in statuses) and re.search(sign, detail[:4000], re.I)
     )
-    return Failure(kind, f"HTTP {status}: {detail or 'an empty body'}", pause)
+    sentence = "" if _at(error, "metadata") else _CONTROL.sub("", str(_at(error, "message") or ""))
+    summary = f"HTTP {status}: {sentence}" if sentence else ""
+    return Failure(kind, f"HTTP {status}: {detail or 'an empty body'}", pause, summary)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
